@@ -1,0 +1,9 @@
+/*
+ * datavault.c
+ *		The module's entry point.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+
+PG_MODULE_MAGIC;
