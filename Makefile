@@ -1,23 +1,63 @@
+# make, make install   build and install the extension with PGXS
+# make demo            load a small example; STAY=1 stays in psql afterwards
+# make test            run every test; TESTS="a b" picks some
+# make bench           measure; takes SUITES, ROWS and REPEATS (see bench/run)
+# make lint            run the linters
+# make format          lay out the C files
+#
+# The last five install what they need, and use throwaway servers only.
+
 EXTENSION = datavault
-VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
 
 MODULE_big = datavault
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
+SOURCES = $(sort $(wildcard src/*.c src/*/*.c))
+HEADER_FILES = $(sort $(wildcard src/*.h src/*/*.h))
+OBJS = $(SOURCES:.c=.o)
 PG_CPPFLAGS = -Isrc
 
 # The install script is the folders' declarations, each after those it uses.
 FOLDERS = catalog hash log model stage psa vault load
 DECLARATIONS = src/datavault.sql $(foreach folder,$(FOLDERS),$(sort $(wildcard src/$(folder)/*.sql)))
-DATA_built = $(EXTENSION)--$(VERSION).sql
+DATA_built = $(EXTENSION)--$(EXTVERSION).sql
 
-REGRESS = $(basename $(notdir $(sort $(wildcard sql/*.sql))))
+EXTRA_CLEAN = results
 
-PG_CONFIG ?= pg_config
-PGXS := $(shell $(PG_CONFIG) --pgxs)
+export PG_CONFIG ?= /usr/lib/postgresql/15/bin/pg_config
+PGXS := $(wildcard $(shell command -v $(PG_CONFIG) >/dev/null && $(PG_CONFIG) --pgxs))
+
+ifdef PGXS
 override with_llvm = no
 include $(PGXS)
+else
+all install:
+	$(error PGXS not found: run scripts/install-packages build, or set PG_CONFIG)
+endif
 
-$(OBJS): $(wildcard src/*.h src/*/*.h)
+$(OBJS): $(HEADER_FILES)
 
 $(DATA_built): $(DECLARATIONS)
 	cat $^ > $@
+
+.PHONY: demo test bench lint format
+
+demo:
+	@scripts/install-packages build server
+	@scripts/with-server psql -X -q -v ON_ERROR_STOP=1 -P pager=off -f examples/demo.sql
+
+test:
+	@scripts/install-packages build server test
+	@mkdir -p results
+	@scripts/with-server --log results/server.log scripts/run-tests $(TESTS)
+
+bench:
+	@scripts/install-packages build server
+	@scripts/with-server --conf bench/server.conf bench/run
+
+lint:
+	@scripts/install-packages build lint
+	@scripts/lint
+
+format:
+	@scripts/install-packages lint
+	clang-format-14 -i $(SOURCES) $(HEADER_FILES)
