@@ -43,7 +43,8 @@ $(DATA_built): $(DECLARATIONS)
 
 demo:
 	@scripts/install-packages build server
-	@scripts/with-server psql -X -q -v ON_ERROR_STOP=1 -P pager=off -f examples/demo.sql
+	@scripts/with-server sh -c 'psql -q -v ON_ERROR_STOP=1 -P pager=off -f examples/demo.sql \
+		$(if $(STAY),&& exec psql,&& echo "To look around in psql: make demo STAY=1")'
 
 test:
 	@scripts/install-packages build server test
