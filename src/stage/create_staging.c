@@ -50,8 +50,7 @@ append_relation_columns(StringInfo columns, Oid relid)
 		if (attribute->attisdropped)
 			continue;
 		type = getBaseTypeAndTypmod(attribute->atttypid, &typmod);
-		append_column(columns, NameStr(attribute->attname),
-					  format_type_with_typemod(type, typmod));
+		append_column(columns, NameStr(attribute->attname), format_type_with_typemod(type, typmod));
 	}
 	relation_close(relation, NoLock);
 }
@@ -94,12 +93,11 @@ check_header_name(const char *name, List *earlier)
 						errmsg("column %d of the header has no name", position),
 						errhint("Check that this is the header line, and name every column.")));
 	if (strlen(name) >= NAMEDATALEN)
-		ereport(ERROR,
-				(errcode(ERRCODE_NAME_TOO_LONG),
-				 errmsg("the name of column %d of the header is too long", position),
-				 errdetail("\"%s\" has more than %d bytes.", name, NAMEDATALEN - 1),
-				 errhint("Check the delimiter, or pass the header with a shorter name.")));
-	foreach (cell, earlier)
+		ereport(ERROR, (errcode(ERRCODE_NAME_TOO_LONG),
+						errmsg("the name of column %d of the header is too long", position),
+						errdetail("\"%s\" has more than %d bytes.", name, NAMEDATALEN - 1),
+						errhint("Check the delimiter, or pass the header with a shorter name.")));
+	foreach(cell, earlier)
 		if (strcmp(lfirst(cell), name) == 0)
 			ereport(ERROR, (errcode(ERRCODE_DUPLICATE_COLUMN),
 							errmsg("columns %d and %d of the header are both named \"%s\"",

@@ -34,20 +34,28 @@ typedef struct Token
 	const char *name;
 	Field field;
 	int least; /* digits; 0 if the token is not a number */
-	int most;  /* digits, or letters of a month's name */
+	int most; /* digits, or letters of a month's name */
 	bool twelve_hours;
 } Token;
 
 /* Where one name starts another, the longer comes first. */
 static const Token tokens[] = {
-	{"YYYY", FIELD_YEAR, 4, 4},	   {"MONTH", FIELD_MONTH, 0, 9},
-	{"MON", FIELD_MONTH, 0, 3},	   {"MM", FIELD_MONTH, 1, 2},
-	{"DD", FIELD_DAY, 1, 2},	   {"HH24", FIELD_HOUR, 1, 2},
-	{"HH12", FIELD_HOUR, 1, 2, true}, {"MI", FIELD_MINUTE, 2, 2},
-	{"SS", FIELD_SECOND, 2, 2},	   {"MS", FIELD_FRACTION, 3, 3},
-	{"US", FIELD_FRACTION, 6, 6},  {"FF", FIELD_FRACTION, 1, MAX_FRACTION_DIGITS},
-	{"AM", FIELD_MERIDIEM},		   {"PM", FIELD_MERIDIEM},
-	{"OF", FIELD_OFFSET},		   {"TZH:TZM", FIELD_OFFSET},
+	{"YYYY", FIELD_YEAR, 4, 4},
+	{"MONTH", FIELD_MONTH, 0, 9},
+	{"MON", FIELD_MONTH, 0, 3},
+	{"MM", FIELD_MONTH, 1, 2},
+	{"DD", FIELD_DAY, 1, 2},
+	{"HH24", FIELD_HOUR, 1, 2},
+	{"HH12", FIELD_HOUR, 1, 2, true},
+	{"MI", FIELD_MINUTE, 2, 2},
+	{"SS", FIELD_SECOND, 2, 2},
+	{"MS", FIELD_FRACTION, 3, 3},
+	{"US", FIELD_FRACTION, 6, 6},
+	{"FF", FIELD_FRACTION, 1, MAX_FRACTION_DIGITS},
+	{"AM", FIELD_MERIDIEM},
+	{"PM", FIELD_MERIDIEM},
+	{"OF", FIELD_OFFSET},
+	{"TZH:TZM", FIELD_OFFSET},
 };
 
 typedef struct Step

@@ -22,10 +22,10 @@ typedef struct NumberForm
 {
 	ValueForm base;
 	Oid type;
-	int64 integer_max;			/* 0 if the type has fractions */
-	const char *decimal_mark;	/* NULL if no fraction may be written */
+	int64 integer_max; /* 0 if the type has fractions */
+	const char *decimal_mark; /* NULL if no fraction may be written */
 	const char *thousands_mark; /* NULL if digits are not grouped */
-	bool marks_unknown;			/* then 1.234 has two readings */
+	bool marks_unknown; /* then 1.234 has two readings */
 } NumberForm;
 
 static void

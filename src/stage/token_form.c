@@ -20,7 +20,7 @@ canonicalize_boolean(const ValueForm *base, TextCursor input, StringInfo canonic
 {
 	ListCell *cell;
 
-	foreach (cell, ((const BooleanForm *) base)->words)
+	foreach(cell, ((const BooleanForm *) base)->words)
 	{
 		TextCursor rest = input;
 

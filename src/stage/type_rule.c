@@ -103,7 +103,7 @@ type_rule_create(const TypeForm *form)
 	rule->type = type;
 	if (type->make_form != NULL)
 		rule->form = type->make_form(form, type->noun);
-	foreach (cell, form->null_values)
+	foreach(cell, form->null_values)
 	{
 		TextCursor spelling = significant_part(rule, lfirst(cell), strlen(lfirst(cell)));
 
@@ -118,7 +118,7 @@ spells_null(const TypeRule *rule, TextCursor input)
 {
 	ListCell *cell;
 
-	foreach (cell, rule->null_values)
+	foreach(cell, rule->null_values)
 	{
 		TextCursor rest = input;
 
