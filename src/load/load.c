@@ -1,0 +1,159 @@
+/*
+ * load.c
+ *		The calls that load a source: dv.load() and dv.ingest(), and backfill.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "catalog/query.h"
+#include "log/log.h"
+#include "model/names.h"
+#include "stage/stage.h"
+#include "vault/feed.h"
+
+PG_FUNCTION_INFO_V1(dv_load);
+PG_FUNCTION_INFO_V1(dv_ingest);
+
+typedef struct LoadCall
+{
+	Oid relation;
+	Jsonb *events; /* NULL to read the staging relation */
+	NullableDatum time;
+	bool force;
+	text *note;
+
+	const Source *source;
+	Stage *stage;
+	int64 id;
+} LoadCall;
+
+typedef struct BackfillCall
+{
+	const Source *source;
+	List *mappings;
+	List *satellites;
+} BackfillCall;
+
+/* Also makes the load's memory context the current one. */
+static Load *
+load_begin(const Source *source)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "datavault load", ALLOCSET_DEFAULT_SIZES);
+	Load *load;
+
+	MemoryContextSwitchTo(context);
+	load = palloc0(sizeof(Load));
+	load->source = source;
+	load->context = context;
+	load->pool = spool_pool_create();
+	load->clock = GetCurrentTimestamp();
+	load->first_time = DT_NOEND;
+	load->last_time = DT_NOBEGIN;
+	return load;
+}
+
+static void
+load_end(Load *load)
+{
+	MemoryContextSwitchTo(MemoryContextGetParent(load->context));
+	MemoryContextDelete(load->context);
+}
+
+static void
+run_load(void *argument)
+{
+	LoadCall *call = argument;
+	const Source *source = call->source;
+	Load *load = load_begin(source);
+	Intake *intake;
+	Feed *feed;
+
+	call->id = load->id = next_load_id();
+	load->time = call->time.isnull ? load->clock : DatumGetTimestampTz(call->time.value);
+	load->by_clock = call->time.isnull && source_control(source, CONTROL_LOAD_TS)->name == NULL;
+	load->force = call->force;
+
+	intake = intake_begin(load);
+	if (call->events != NULL)
+		stage_events(intake, call->events);
+	else
+		stage_scan(intake, call->stage);
+	intake_end(intake);
+
+	feed = feed_begin(load, source->mappings, source->satellites);
+	psa_merge(intake, feed_history, feed);
+	feed_finish(feed);
+
+	if (call->note != NULL)
+		journal_note(load, call->note);
+	journal_finish(load);
+	log_load(load);
+	load_end(load);
+}
+
+static void
+call_load(LoadCall *call)
+{
+	call->source = source_acquire(call->relation);
+	if (call->events != NULL && call->source->delivery == DELIVERY_SNAPSHOT)
+		ereport(
+			ERROR,
+			(errcode(ERRCODE_WRONG_OBJECT_TYPE),
+			 errmsg("cannot ingest events into snapshot source %s", qualified_name(call->relation)),
+			 errdetail("A snapshot deletes every key that it lacks."),
+			 errhint("Use dv.load(), or a source with delivery => 'incremental' or 'cdc'.")));
+	call->stage = stage_reconcile(&call->source, call->events != NULL);
+	source_exclusively(call->relation, run_load, call);
+}
+
+Datum
+dv_load(PG_FUNCTION_ARGS)
+{
+	LoadCall call = {
+		.relation = DatumGetObjectId(required_arg(fcinfo, 0, "source")),
+		.time = fcinfo->args[1],
+		.force = !PG_ARGISNULL(2) && PG_GETARG_BOOL(2),
+		.note = PG_ARGISNULL(3) ? NULL : PG_GETARG_TEXT_PP(3),
+	};
+
+	call_load(&call);
+	PG_RETURN_VOID();
+}
+
+Datum
+dv_ingest(PG_FUNCTION_ARGS)
+{
+	LoadCall call = {
+		.relation = DatumGetObjectId(required_arg(fcinfo, 0, "source")),
+		.events = DatumGetJsonbP(required_arg(fcinfo, 1, "events")),
+		.time = fcinfo->args[2],
+	};
+
+	call_load(&call);
+	PG_RETURN_INT64(call.id);
+}
+
+static void
+run_backfill(void *argument)
+{
+	BackfillCall *call = argument;
+	Load *load = load_begin(call->source);
+	Feed *feed = feed_begin(load, call->mappings, call->satellites);
+
+	history_replay(call->source, feed_history, feed);
+	feed_finish(feed);
+	journal_finish(load);
+	load_end(load);
+}
+
+void
+backfill(const Source *source, List *mappings, List *satellites)
+{
+	BackfillCall call = {source, mappings, satellites};
+
+	source_exclusively(source->relation, run_backfill, &call);
+}

@@ -1,0 +1,280 @@
+/*
+ * events.c
+ *		Reading the JSON events of dv.ingest().
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/numeric.h"
+#include "utils/resowner.h"
+
+#include "catalog/keys.h"
+#include "catalog/query.h"
+#include "model/names.h"
+#include "stage/stage.h"
+
+/* A field whose value an input function has yet to read. */
+typedef struct Pending
+{
+	int column;
+	JsonbValue value;
+	Datum result;
+	bool fits;
+} Pending;
+
+static char *
+json_text(JsonbValue *value)
+{
+	Jsonb *document;
+
+	if (value->type == jbvString)
+		return pnstrdup(value->val.string.val, value->val.string.len);
+	if (value->type == jbvNumeric)
+		return DatumGetCString(
+			DirectFunctionCall1(numeric_out, NumericGetDatum(value->val.numeric)));
+	document = JsonbValueToJsonb(value);
+	return JsonbToCString(NULL, &document->root, (int) VARSIZE(document));
+}
+
+/* Arrays and composites are read as jsonb_populate_record() reads them. */
+static Datum
+populate_value(JsonbValue *value, Oid type)
+{
+	Field field = {"value", type};
+	TupleDesc desc = BlessTupleDesc(fields_tupdesc(&field, 1));
+	JsonbValue name = {.type = jbvString, .val.string = {5, "value"}};
+	JsonbParseState *state = NULL;
+	Datum result = (Datum) 0;
+	bool isnull = true;
+	FmgrInfo function;
+
+	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+	pushJsonbValue(&state, WJB_KEY, &name);
+	pushJsonbValue(&state, WJB_VALUE, value);
+
+	fmgr_info(F_JSONB_POPULATE_RECORD, &function);
+	function.fn_expr = (Node *) makeFuncExpr(F_JSONB_POPULATE_RECORD, RECORDOID,
+											 list_make1(makeNullConst(RECORDOID, -1, InvalidOid)),
+											 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	result = FunctionCall2(
+		&function, HeapTupleGetDatum(heap_form_tuple(desc, &result, &isnull)),
+		JsonbPGetDatum(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL))));
+	return GetAttributeByNum(DatumGetHeapTupleHeader(result), 1, &isnull);
+}
+
+static Datum
+convert_value(JsonbValue *value, Oid type)
+{
+	Oid input;
+	Oid parameter;
+
+	if (value->type == jbvBinary && (type_is_array(type) || type_is_rowtype(type)))
+		return populate_value(value, type);
+	getTypeInputInfo(type, &input, &parameter);
+	return OidInputFunctionCall(input, json_text(value), parameter, -1);
+}
+
+/*
+ * An input function can refuse a value only by an error.  Converts the fields
+ * from *next on, until one does not fit.
+ */
+static void
+convert_until_misfit(const Source *source, List *pending, volatile int *next)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(context);
+	PG_TRY();
+	{
+		while (*next < list_length(pending))
+		{
+			Pending *field = list_nth(pending, (*next)++);
+
+			field->result = convert_value(&field->value, source->columns[field->column].type);
+			field->fits = true;
+		}
+		ReleaseCurrentSubTransaction();
+	}
+	PG_CATCH();
+	{
+		int category = ERRCODE_TO_CATEGORY(geterrcode());
+
+		if (category != ERRCODE_DATA_EXCEPTION &&
+			category != ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION)
+			PG_RE_THROW();
+		FlushErrorState();
+		RollbackAndReleaseCurrentSubTransaction();
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+}
+
+static void
+read_pending(InputRow *row, List *pending)
+{
+	volatile int next = 0;
+	ListCell *cell;
+
+	while (next < list_length(pending))
+		convert_until_misfit(row->source, pending, &next);
+
+	foreach(cell, pending)
+	{
+		Pending *field = lfirst(cell);
+		Oid type = row->source->columns[field->column].type;
+
+		if (field->fits)
+			input_row_set(row, field->column, field->result, type);
+		else
+			input_row_misfit(row, field->column, json_text(&field->value),
+							 psprintf("of type %s", format_type_be(type)));
+	}
+}
+
+/* Reads a value now if that cannot fail; else adds it to the pending ones. */
+static List *
+read_value(InputRow *row, int column, JsonbValue *value, List *pending)
+{
+	const SourceColumn *definition = &row->source->columns[column];
+	Oid type = definition->type;
+	bool is_string = value->type == jbvString;
+	Pending *field;
+
+	if (value->type == jbvNull ||
+		(is_string &&
+		 input_row_take_marker(row, column, value->val.string.val, value->val.string.len)))
+		return pending;
+
+	if (is_string && definition->rule != NULL)
+		input_row_set(row, column, CStringGetTextDatum(json_text(value)), TEXTOID);
+	else if (is_string_type(type))
+		input_row_set(row, column, CStringGetTextDatum(json_text(value)), type);
+	else if (type == JSONBOID)
+		input_row_set(row, column, JsonbPGetDatum(JsonbValueToJsonb(value)), type);
+	else if (type == JSONOID)
+		input_row_set(
+			row, column,
+			CStringGetTextDatum(JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, -1)), type);
+	else if (type == NUMERICOID && value->type == jbvNumeric)
+		input_row_set(row, column, NumericGetDatum(value->val.numeric), type);
+	else
+	{
+		field = palloc0(sizeof(Pending));
+		field->column = column;
+		field->value = *value;
+		pending = lappend(pending, field);
+	}
+	return pending;
+}
+
+static bool
+is_excluded(const Source *source, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, source->exclude)
+		if (names_alike(lfirst(cell), name))
+			return true;
+	return false;
+}
+
+/* Reads an object into the row.  Returns the names of its excluded fields. */
+static List *
+read_fields(InputRow *row, JsonbContainer *object)
+{
+	const Source *source = row->source;
+	JsonbIterator *iterator = JsonbIteratorInit(object);
+	Bitmapset *given = NULL;
+	List *excluded = NIL;
+	List *pending = NIL;
+	JsonbValue value;
+
+	JsonbIteratorNext(&iterator, &value, true);
+	while (JsonbIteratorNext(&iterator, &value, true) == WJB_KEY)
+	{
+		char *name = json_text(&value);
+		int column = names_contain(source->exclude, name) ? NO_COLUMN : find_column(source, name);
+
+		JsonbIteratorNext(&iterator, &value, true);
+		if (column == NO_COLUMN && is_excluded(source, name))
+			excluded = lappend(excluded, name);
+		else if (column == NO_COLUMN || source->columns[column].successor != NO_COLUMN)
+			input_row_fault(row, ERRCODE_UNDEFINED_COLUMN,
+							psprintf("field \"%s\" is not a column", shortened(name)));
+		else if (bms_is_member(column, given))
+			input_row_fault(
+				row, ERRCODE_DUPLICATE_COLUMN,
+				psprintf("two fields name column \"%s\"", source->columns[column].name));
+		else
+		{
+			given = bms_add_member(given, column);
+			pending = read_value(row, column, &value, pending);
+		}
+	}
+	read_pending(row, pending);
+	return excluded;
+}
+
+static void
+read_event(Intake *intake, InputRow *row, JsonbValue *event)
+{
+	List *excluded = NIL;
+	Jsonb *bad_data = NULL;
+	void *body;
+	Size size;
+
+	input_row_reset(row);
+	if (event->type == jbvBinary && JsonContainerIsObject(event->val.binary.data))
+		excluded = read_fields(row, event->val.binary.data);
+	else
+		input_row_fault(row, ERRCODE_INVALID_PARAMETER_VALUE, "event is not a JSON object");
+	input_row_finish(row);
+
+	if (row->staged.kind == STAGED_BAD)
+		bad_data = JsonbValueToJsonb(event);
+	if (bad_data != NULL && excluded != NIL)
+		bad_data = DatumGetJsonbP(DirectFunctionCall2(jsonb_delete_array, JsonbPGetDatum(bad_data),
+													  arg_texts(excluded).value));
+	body = input_row_body(row, bad_data, &size);
+	intake_add(intake, &row->staged, body, size);
+}
+
+void
+stage_events(Intake *intake, Jsonb *events)
+{
+	InputRow *row = input_row_create(intake->load->source, intake->load->time);
+	JsonbIterator *iterator;
+	MemoryContext per_event;
+	JsonbValue event;
+
+	if (JB_ROOT_IS_OBJECT(events))
+	{
+		JsonbToJsonbValue(events, &event);
+		read_event(intake, row, &event);
+		return;
+	}
+
+	per_event =
+		AllocSetContextCreate(CurrentMemoryContext, "datavault event", ALLOCSET_DEFAULT_SIZES);
+	iterator = JsonbIteratorInit(&events->root);
+	JsonbIteratorNext(&iterator, &event, true);
+	while (JsonbIteratorNext(&iterator, &event, true) == WJB_ELEM)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(per_event);
+
+		CHECK_FOR_INTERRUPTS();
+		read_event(intake, row, &event);
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(per_event);
+	}
+}

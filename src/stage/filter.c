@@ -1,0 +1,272 @@
+/*
+ * filter.c
+ *		The change filter, which drops a snapshot's unchanged rows during the scan.
+ *
+ * It is a hash table of each key's hash diff, in dynamic shared memory, that
+ * all processes of a parallel scan probe.  It is only a shortcut: whatever it
+ * does not hold or does not recognize goes on to the merge, which decides.
+ *
+ * A key's slot grows with the key.  Loads write the PSA in key order, so the
+ * table is filled, and later surveyed, front to back.
+ */
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "port/atomics.h"
+#include "storage/dsm.h"
+#include "storage/proc.h"
+#include "utils/resowner.h"
+#include "utils/timestamp.h"
+
+#include "stage/filter.h"
+#include "store/timeline.h"
+
+#define FILTER_MAGIC UINT64CONST(0x647666696c746572)
+#define SLOTS_PER_KEY 1.3
+
+/* Probes run past the last home slot into these, rather than wrap around. */
+#define SPARE_SLOTS 256
+
+/* Left free for the queues of the parallel scan. */
+#define SHARED_MEMORY_RESERVE ((Size) 4 * 1024 * 1024)
+
+typedef enum SlotState
+{
+	SLOT_FREE,
+	SLOT_LIVE,
+	SLOT_DELETED
+} SlotState;
+
+typedef struct Slot
+{
+	pg_uuid_t key;
+	pg_uuid_t hashdiff;
+	TimestampTz time;
+	SlotState state;
+	pg_atomic_uint32 absorbed;
+} Slot;
+
+struct Filter
+{
+	uint64 magic;
+	int leader_pid;
+	dsm_handle handle;
+	uint64 last_prefix; /* it covers the keys up to this */
+	double scale; /* from prefix to home slot */
+	int64 nslots;
+	Slot slots[FLEXIBLE_ARRAY_MEMBER];
+};
+
+/* The one that this process used last. */
+static Filter *recent = NULL;
+
+static void
+forget_recent(dsm_segment *segment, Datum argument)
+{
+	recent = NULL;
+}
+
+/* Containers offer little shared memory, and the server has no call that asks. */
+static dsm_segment *
+try_create_segment(Size size)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	dsm_segment *volatile segment = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	PG_TRY();
+	{
+		dsm_segment *reserve = dsm_create(Min(size, SHARED_MEMORY_RESERVE), 0);
+
+		segment = dsm_create(size, 0);
+		dsm_detach(reserve);
+		dsm_pin_mapping(segment);
+		ReleaseCurrentSubTransaction();
+	}
+	PG_CATCH();
+	{
+		if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_INSUFFICIENT_RESOURCES)
+			PG_RE_THROW();
+		FlushErrorState();
+		RollbackAndReleaseCurrentSubTransaction();
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+
+	if (segment != NULL)
+		dsm_unpin_mapping(segment);
+	return segment;
+}
+
+static Filter *
+create_filter(int64 expected_keys)
+{
+	int64 wanted = (int64) ((double) expected_keys * SLOTS_PER_KEY) + SPARE_SLOTS;
+	int64 homes = Min(wanted, (int64) (load_memory_budget() / sizeof(Slot)));
+	dsm_segment *segment;
+	Filter *filter;
+	Size size;
+
+	for (;; homes /= 2)
+	{
+		if (homes < SPARE_SLOTS)
+			return NULL;
+		size = offsetof(Filter, slots) + (homes + SPARE_SLOTS) * sizeof(Slot);
+		if ((segment = try_create_segment(size)) != NULL)
+			break;
+	}
+	on_dsm_detach(segment, forget_recent, (Datum) 0);
+
+	filter = memset(dsm_segment_address(segment), 0, size);
+	filter->magic = FILTER_MAGIC;
+	filter->leader_pid = MyProcPid;
+	filter->handle = dsm_segment_handle(segment);
+	filter->last_prefix = homes == wanted ? PG_UINT64_MAX : PG_UINT64_MAX / wanted * homes;
+	filter->scale = (double) homes / (double) filter->last_prefix;
+	filter->nslots = homes + SPARE_SLOTS;
+	return filter;
+}
+
+bool
+filter_covers(const Filter *filter, const pg_uuid_t *key)
+{
+	return filter != NULL && hash_prefix(key) <= filter->last_prefix;
+}
+
+bool
+filter_covers_all(const Filter *filter)
+{
+	return filter != NULL && filter->last_prefix == PG_UINT64_MAX;
+}
+
+/* The slot that holds a covered key, or would; NULL if the table is full. */
+static inline Slot *
+find_slot(Filter *filter, const pg_uuid_t *key)
+{
+	Slot *end = filter->slots + filter->nslots;
+
+	for (Slot *slot = filter->slots + (int64) ((double) hash_prefix(key) * filter->scale);
+		 slot < end; slot++)
+		if (slot->state == SLOT_FREE || hash_equal(&slot->key, key))
+			return slot;
+	return NULL;
+}
+
+Filter *
+filter_build(Store *psa, TimestampTz time, int64 expected_keys)
+{
+	Filter *filter = create_filter(expected_keys);
+	int64 nkeys = 0;
+
+	if (filter == NULL)
+		return NULL;
+
+	store_scan(psa);
+	while (store_next(psa))
+	{
+		const pg_uuid_t *hashdiff = DatumGetUUIDP(store_value(psa, TL_HASHDIFF));
+		const pg_uuid_t *key = DatumGetUUIDP(store_value(psa, TL_KEY));
+		TimestampTz since = DatumGetTimestampTz(store_value(psa, TL_LOAD_TS));
+		Slot *slot;
+
+		if (since > time || !filter_covers(filter, key))
+			continue;
+		slot = find_slot(filter, key);
+		if (slot == NULL || (slot->state == SLOT_FREE && ++nkeys > filter->nslots / 10 * 9))
+		{
+			filter_free(filter);
+			return NULL;
+		}
+		if (slot->state != SLOT_FREE && slot->time > since)
+			continue;
+		slot->key = *key;
+		slot->hashdiff = *hashdiff;
+		slot->time = since;
+		slot->state = DatumGetBool(store_value(psa, TL_DELETED)) ? SLOT_DELETED : SLOT_LIVE;
+		pg_atomic_init_u32(&slot->absorbed, 0);
+	}
+	return filter;
+}
+
+void
+filter_free(Filter *filter)
+{
+	dsm_detach(dsm_find_mapping(filter->handle));
+}
+
+int64
+filter_handle(const Filter *filter)
+{
+	return filter != NULL ? filter->handle : 0;
+}
+
+/* The handle comes through SQL, so it may be anything. */
+Filter *
+filter_find(int64 handle)
+{
+	dsm_segment *segment;
+	Filter *filter;
+
+	if (recent != NULL && recent->handle == handle)
+		return recent;
+
+	segment = dsm_find_mapping((dsm_handle) handle);
+	if (segment == NULL && IsParallelWorker() &&
+		(segment = dsm_attach((dsm_handle) handle)) != NULL)
+		on_dsm_detach(segment, forget_recent, (Datum) 0);
+	filter = segment != NULL ? dsm_segment_address(segment) : NULL;
+	if (filter == NULL || dsm_segment_map_length(segment) < sizeof(Filter) ||
+		filter->magic != FILTER_MAGIC ||
+		filter->leader_pid != (IsParallelWorker() ? MyProc->lockGroupLeader->pid : MyProcPid))
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+						errmsg("no load of this connection has that change filter")));
+	if (IsParallelWorker())
+		dsm_pin_mapping(segment);
+	return recent = filter;
+}
+
+bool
+filter_absorb(Filter *filter, const pg_uuid_t *key, const pg_uuid_t *hashdiff)
+{
+	Slot *slot = filter_covers(filter, key) ? find_slot(filter, key) : NULL;
+
+	if (slot == NULL || slot->state != SLOT_LIVE || !hash_equal(&slot->hashdiff, hashdiff))
+		return false;
+	if (pg_atomic_add_fetch_u32(&slot->absorbed, 1) == 0)
+		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+						errmsg("a snapshot repeats one row more than %u times", PG_UINT32_MAX)));
+	return true;
+}
+
+int64
+filter_absorbed(Filter *filter, const pg_uuid_t *key)
+{
+	Slot *slot = filter_covers(filter, key) ? find_slot(filter, key) : NULL;
+
+	return slot != NULL && slot->state == SLOT_LIVE ? pg_atomic_read_u32(&slot->absorbed) : 0;
+}
+
+void
+filter_survey(Filter *filter, void (*unmet)(const pg_uuid_t *, void *), void *argument,
+			  int64 *keys_met, int64 *rows_met)
+{
+	*keys_met = *rows_met = 0;
+	for (int64 i = 0; i < filter->nslots; i++)
+	{
+		Slot *slot = &filter->slots[i];
+		uint32 absorbed;
+
+		CHECK_FOR_INTERRUPTS();
+		if (slot->state != SLOT_LIVE)
+			continue;
+		absorbed = pg_atomic_read_u32(&slot->absorbed);
+		if (absorbed == 0)
+			unmet(&slot->key, argument);
+		*keys_met += absorbed > 0;
+		*rows_met += absorbed;
+	}
+}
