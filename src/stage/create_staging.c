@@ -17,8 +17,8 @@
 #include "utils/formatting.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/varlena.h"
 
+#include "model/names.h"
 #include "stage/text_cursor.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -86,7 +86,7 @@ static void
 check_header_name(const char *name, List *earlier)
 {
 	int position = list_length(earlier) + 1;
-	ListCell *cell;
+	int namesake = names_search(earlier, name);
 
 	if (name[0] == '\0')
 		ereport(ERROR, (errcode(ERRCODE_INVALID_NAME),
@@ -97,12 +97,11 @@ check_header_name(const char *name, List *earlier)
 						errmsg("the name of column %d of the header is too long", position),
 						errdetail("\"%s\" has more than %d bytes.", name, NAMEDATALEN - 1),
 						errhint("Check the delimiter, or pass the header with a shorter name.")));
-	foreach(cell, earlier)
-		if (strcmp(lfirst(cell), name) == 0)
-			ereport(ERROR, (errcode(ERRCODE_DUPLICATE_COLUMN),
-							errmsg("columns %d and %d of the header are both named \"%s\"",
-								   foreach_current_index(cell) + 1, position, name),
-							errhint("Pass the header with another name for one of them.")));
+	if (namesake >= 0)
+		ereport(ERROR, (errcode(ERRCODE_DUPLICATE_COLUMN),
+						errmsg("columns %d and %d of the header are both named \"%s\"",
+							   namesake + 1, position, name),
+						errhint("Pass the header with another name for one of them.")));
 }
 
 static void
@@ -131,32 +130,23 @@ PG_FUNCTION_INFO_V1(dv_create_staging);
 Datum
 dv_create_staging(PG_FUNCTION_ARGS)
 {
+	NewName table = new_name(required_text_arg(fcinfo, 0, "name"), "");
 	StringInfoData columns;
-	RangeVar *table;
-	Oid schema;
 
-	if (PG_ARGISNULL(0) || PG_ARGISNULL(3))
-		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-						errmsg("%s must not be null", PG_ARGISNULL(0) ? "name" : "delimiter")));
 	if (PG_ARGISNULL(1) == PG_ARGISNULL(2))
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 						errmsg("a staging table takes its columns from a relation or a header"),
 						errhint("Give either like_relation or header.")));
 
-	table = makeRangeVarFromNameList(textToQualifiedNameList(PG_GETARG_TEXT_PP(0)));
-	schema = RangeVarGetCreationNamespace(table);
 	initStringInfo(&columns);
 	if (PG_ARGISNULL(2))
 		append_relation_columns(&columns, PG_GETARG_OID(1));
 	else
-		append_header_columns(&columns, text_to_cstring(PG_GETARG_TEXT_PP(2)),
-							  text_to_cstring(PG_GETARG_TEXT_PP(3)));
+		append_header_columns(&columns, text_arg(fcinfo, 2),
+							  required_text_arg(fcinfo, 3, "delimiter"));
 
 	SPI_connect();
-	SPI_execute(psprintf("CREATE TABLE %s (%s)",
-						 quote_qualified_identifier(get_namespace_name(schema), table->relname),
-						 columns.data),
-				false, 0);
+	SPI_execute(psprintf("CREATE TABLE %s (%s)", name_sql(table, ""), columns.data), false, 0);
 	SPI_finish();
-	PG_RETURN_OID(get_relname_relid(table->relname, schema));
+	PG_RETURN_OID(get_relname_relid(table.name, get_namespace_oid(table.schema, false)));
 }

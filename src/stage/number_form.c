@@ -129,14 +129,14 @@ canonicalize_number(const ValueForm *base, TextCursor input, StringInfo canonica
 		if (cursor_done(fraction))
 			return false;
 	}
+	if (form->marks_unknown && is_leading_group(leading) &&
+		cursor_length(fraction) == GROUP_DIGITS && cursor_done(input))
+		return false;
 	if (form->integer_max != 0)
 		return whole_digits > 0 && cursor_done(input) && all_zeros(fraction) &&
 			   integer_in_range(canonical->data, form->integer_max);
 
 	if (whole_digits == 0 && cursor_done(fraction))
-		return false;
-	if (form->marks_unknown && is_leading_group(leading) &&
-		cursor_length(fraction) == GROUP_DIGITS && cursor_done(input))
 		return false;
 	if (cursor_take_word(&input, "e") && !take_exponent(&input, &exponent))
 		return false;
@@ -196,7 +196,8 @@ describe_number(const NumberForm *form, const char *noun)
 		appendStringInfo(&description, ", from %lld to %lld", (long long) (-form->integer_max - 1),
 						 (long long) form->integer_max);
 	if (form->marks_unknown)
-		appendStringInfoString(&description, " (declare decimal_mark to read 1.234 or 1,5)");
+		appendStringInfo(&description, " (declare %s_mark to read 1.234 or 1,234)",
+						 form->integer_max == 0 ? "decimal" : "thousands");
 	return description.data;
 }
 
@@ -209,7 +210,10 @@ number_form_create(const TypeForm *declared, const char *noun)
 	form->integer_max = integer_max(declared->type);
 	form->decimal_mark = checked_mark("decimal mark", declared->decimal_mark);
 	form->thousands_mark = checked_mark("thousands mark", declared->thousands_mark);
-	if (form->decimal_mark == NULL && form->integer_max == 0)
+
+	/* Where points group an integer's digits, it can do without a decimal mark. */
+	if (form->decimal_mark == NULL &&
+		(form->integer_max == 0 || form->thousands_mark == NULL || form->thousands_mark[0] != '.'))
 	{
 		form->decimal_mark = ".";
 		form->marks_unknown = form->thousands_mark == NULL;
