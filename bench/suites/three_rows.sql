@@ -1,0 +1,49 @@
+-- An incremental delivery of three rows into ten times :rows keys, and into a thousandth of that.
+\if :first_round
+CALL measure.start_afresh();
+\endif
+
+SELECT :rows * 10 AS large, :rows / 100 AS small \gset
+\set delivery incremental
+\set narrow true
+
+\set feed small
+\set keys :small
+\ir ../lib/feed.sql
+
+\set feed large
+\set keys :large
+\ir ../lib/feed.sql
+
+-- DELETE, since TRUNCATE would have everyone plan again, and that would hide the difference.
+CREATE PROCEDURE pg_temp.load_three_rows(feed text, keys int)
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    PERFORM set_config('search_path', feed, false);
+    FOR delivery IN 1 .. 25 LOOP
+        DELETE FROM stage;
+        INSERT INTO stage SELECT * FROM bench.next_delivery(keys, 3, false);
+        CALL measure.race(format('three rows into %s keys', keys),
+                          ARRAY[['datavault', $_$CALL dv.load('customer')$_$],
+                                ['plain.sql', 'CALL load_one_delivery()']], checkpoint => false);
+    END LOOP;
+END
+$$;
+
+CHECKPOINT;
+SELECT format('CALL pg_temp.load_three_rows(%L, %s)', feed, keys)
+FROM generate_series(1, 4) AS turn, (VALUES ('small', :small), ('large', :large)) AS f (feed, keys)
+ORDER BY turn, feed
+\gexec
+
+\if :last_round
+CALL bench.check_agreement('small_dv', 'small', after => bench.day(0));
+CALL bench.check_agreement('large_dv', 'large', after => bench.day(0));
+\endif
+
+\set small_task 'three rows into ' :small ' keys'
+\set large_task 'three rows into ' :large ' keys'
+CALL measure.compare(:'large_task', 'datavault', :'small_task', at_most => 2);
+CALL measure.compare(:'large_task', 'plain.sql');
+CALL measure.compare(:'small_task', 'plain.sql');
