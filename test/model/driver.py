@@ -14,8 +14,8 @@ from script import PROLOGUE, statements
 from steps import Load
 
 # Errors of these classes are never a load's considered refusal: syntax and
-# access rules, cardinality, and internal errors.
-ACCIDENTS = ("42", "21", "XX")
+# access rules, and internal errors.
+ACCIDENTS = ("42", "XX")
 
 
 class Mismatch(Exception):

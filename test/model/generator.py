@@ -15,6 +15,7 @@ from steps import (
 DAYS = [datetime(2024, 1, 1, tzinfo=timezone.utc) + timedelta(days=n)
         for n in range(7)]
 MARKER = "(same)"
+MARKED = {"colour": 0.35, "customer": 0.15, RECORD_SOURCE: 0.1}
 
 # A value that is listed twice is drawn twice as often.
 DOMAINS = {
@@ -239,8 +240,10 @@ class Feed:
         row = self.evolve(row)
         if sequence is not None:
             row[SEQUENCE] = sequence
-        if self.source.marker and dice.chance(0.35):
-            row["colour"] = self.source.marker
+        for column, probability in MARKED.items():
+            if (self.source.marker and column in row
+                    and dice.chance(probability)):
+                row[column] = self.source.marker
         if self.source.delivery == "cdc":
             row[OPERATION] = dice.choice(
                 DELETE_OPERATIONS if dice.chance(0.25) else STATE_OPERATIONS)

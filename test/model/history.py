@@ -88,7 +88,7 @@ class History:
                 said[position, key].add(
                     tuple(row.get(column) for column in source.data_columns))
             else:
-                bad = True
+                said[position, key].add(QUARANTINED)
         changes = {place: claims.pop() if len(claims) == 1 else QUARANTINED
                    for place, claims in said.items()}
         return changes, bad or QUARANTINED in changes.values()
