@@ -107,18 +107,15 @@ status_versions(const SatelliteFeed *feed, Parent *parent, const List *state)
 }
 
 static int
-version_compare(const ListCell *a_cell, const ListCell *b_cell)
+version_compare(const ListCell *a, const ListCell *b)
 {
-	const Version *a = lfirst(a_cell);
-	const Version *b = lfirst(b_cell);
-	int order = hash_compare(&a->hashdiff, &b->hashdiff);
-
-	return order != 0 ? order : bytes_compare(a->record_source, b->record_source);
+	return hash_compare(&((Version *) lfirst(a))->hashdiff, &((Version *) lfirst(b))->hashdiff);
 }
 
 static List *
 multi_active_versions(const SatelliteFeed *feed, Parent *parent)
 {
+	const text *record_source = event_record_source(feed, first_member(feed, parent));
 	List *versions = NIL;
 	int ndistinct = 0;
 	dlist_iter iterator;
@@ -132,6 +129,7 @@ multi_active_versions(const SatelliteFeed *feed, Parent *parent)
 	{
 		Version *version = lfirst(cell);
 
+		version->record_source = record_source;
 		if (ndistinct > 0 && hash_equal(&version->hashdiff,
 										&((Version *) list_nth(versions, ndistinct - 1))->hashdiff))
 			pfree(version);
