@@ -39,12 +39,19 @@ DELETE_OPERATIONS = "D d delete DELETE 1".split()
 SKIPPED_OPERATIONS = ["0", "3"]
 
 
-def scenario(seed):
-    """Return the steps of the scenario."""
+def scenario(seed, crowd=0):
+    """Return the steps of the scenario.
+
+    A crowd is that many further keys in each source, for the code that only
+    larger loads reach. Some seeds have a small one of their own.
+    """
     dice = Dice(seed)
+    if dice.chance(0.06):
+        crowd = crowd or 150
     sources = [make_source(dice, name)
                for name in ["shop", "crm"][:dice.choice([1, 1, 2])]]
-    steps = [load for source in sources for load in Feed(dice, source).loads()]
+    steps = [load for source in sources
+             for load in Feed(dice, source, crowd).loads()]
     dice.shuffle(steps)
     if dice.chance(0.25):
         steps.sort(key=earliest_time)
@@ -83,6 +90,8 @@ def make_settings(dice):
     settings = [Setting("dv.enable_shortcuts", dice.choice(["on", "off"]))]
     if dice.chance(0.15):
         settings.append(Setting("force_parallel_mode", "on"))
+    if dice.chance(0.5):
+        settings.append(Setting("work_mem", "64kB"))
     if dice.chance(0.5):
         settings.append(Setting("timezone", "Asia/Kolkata"))
     return settings
@@ -176,16 +185,22 @@ class Feed:
     snapshot (of one scope), or else the rows of one key, time and sequence.
     """
 
-    def __init__(self, dice, source):
+    def __init__(self, dice, source, crowd):
         self.dice = dice
         self.source = source
         self.domains = dict(DOMAINS, id=ID_DOMAINS[dict(source.columns)["id"]])
         self.restlessness = dice.choice([0.05, 0.15, 0.4])
         keys = {}
         for _ in range(dice.randint(2, 8)):
-            row = {column: self.draw(column) for column in source.data_columns}
+            row = self.new_row()
             keys[tuple(row[column] for column in source.key)] = row
-        self.table = list(keys.values())
+        id_type = type(self.domains["id"][0])
+        self.table = [*keys.values(), *(dict(self.new_row(), id=id_type(n))
+                                        for n in range(10, 10 + crowd))]
+
+    def new_row(self):
+        return {column: self.draw(column)
+                for column in self.source.data_columns}
 
     def draw(self, column):
         return self.dice.choice(self.domains[column])

@@ -18,11 +18,14 @@ CHECK_EVERY = 4
 
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=40, metavar="N",
+    parser.add_argument("--seeds", type=int, default=60, metavar="N",
                         help="how many seeds to play (default: %(default)s)")
     parser.add_argument("--first", type=int, default=1, metavar="SEED",
                         help="the first of them (default: %(default)s)")
     parser.add_argument("--seed", type=int, help="play only this seed")
+    parser.add_argument("--crowd", type=int, default=0, metavar="KEYS",
+                        help="further keys in each source; 20000 reach the "
+                             "bulk writer, at a minute or so a seed")
     parser.add_argument("--keep-going", action="store_true",
                         help="list all failing seeds, without their scripts")
     return parser.parse_args()
@@ -47,7 +50,7 @@ def main():
     failed = False
     with scratch_database() as database:
         for seed in seeds:
-            steps = scenario(seed)
+            steps = scenario(seed, arguments.crowd)
             mismatch = play(database, steps, CHECK_EVERY)
             if not mismatch:
                 print(f"ok - model seed {seed}", flush=True)
