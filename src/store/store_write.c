@@ -9,7 +9,6 @@
  */
 #include "postgres.h"
 
-#include "access/heapam.h"
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/index.h"
@@ -39,7 +38,6 @@ struct StoreWriter
 	ResultRelInfo *target;
 	EPQState recheck;
 	bool defers_indexes;
-	BulkInsertState bulk;
 
 	/* The row being formed, and the defaults of columns that users added. */
 	Datum *values;
@@ -102,9 +100,7 @@ begin_writing(Store *store, bool defers_indexes)
 	EvalPlanQualInit(&writer->recheck, writer->estate, NULL, NIL, -1);
 
 	writer->defers_indexes = defers_indexes;
-	if (defers_indexes)
-		writer->bulk = GetBulkInsertState();
-	else
+	if (!defers_indexes)
 		ExecOpenIndices(writer->target, false);
 
 	writer->values = palloc0(natts * sizeof(Datum));
@@ -263,7 +259,7 @@ flush_batch(Store *store)
 			admitted[nadmitted++] = list_nth(writer->slots, i);
 
 	table_multi_insert(store->relation, admitted, nadmitted, writer->estate->es_output_cid,
-					   writer->defers_indexes ? TABLE_INSERT_SKIP_FSM : 0, writer->bulk);
+					   writer->defers_indexes ? TABLE_INSERT_SKIP_FSM : 0, NULL);
 
 	for (int i = 0; i < nadmitted && !writer->defers_indexes; i++)
 	{
@@ -409,11 +405,6 @@ store_finish_writing(Store *store)
 	StoreWriter *writer = store->writer;
 
 	flush_batch(store);
-	if (writer->bulk != NULL)
-	{
-		FreeBulkInsertState(writer->bulk);
-		table_finish_bulk_insert(store->relation, 0);
-	}
 	EvalPlanQualEnd(&writer->recheck);
 	ExecResetTupleTable(writer->estate->es_tupleTable, false);
 	ExecCloseResultRelations(writer->estate);
