@@ -21,11 +21,11 @@ CALL pg_temp.record('one event', :'report');
 
 CHECKPOINT;
 \set report `PGOPTIONS='-c search_path=cdc -c synchronous_commit=off' :pgbench`
-CALL pg_temp.record('one event, asynchronous commit', :'report');
+CALL pg_temp.record('one event, async', :'report');
 
 \if :last_round
 CALL bench.check_agreement('cdc_dv', 'cdc', after => bench.day(0));
 \endif
 
 CALL measure.compare('one event', 'plain.sql', times_faster => 1);
-CALL measure.compare('one event, asynchronous commit', 'plain.sql');
+CALL measure.compare('one event, async', 'plain.sql');

@@ -1,4 +1,5 @@
 -- An incremental delivery of three rows into ten times :rows keys, and into a thousandth of that.
+-- Waiting for the disk can hide the work done, so it is measured with synchronous_commit off too.
 \if :first_round
 CALL measure.start_afresh();
 \endif
@@ -16,15 +17,17 @@ SELECT :rows * 10 AS large, :rows / 100 AS small \gset
 \ir ../lib/feed.sql
 
 -- DELETE, since TRUNCATE would have everyone plan again, and that would hide the difference.
-CREATE PROCEDURE pg_temp.load_three_rows(feed text, keys int)
+CREATE PROCEDURE pg_temp.load_three_rows(feed text, keys int, synchronous boolean)
 LANGUAGE plpgsql
 AS $$
 BEGIN
     PERFORM set_config('search_path', feed, false);
+    PERFORM set_config('synchronous_commit', synchronous::text, false);
     FOR delivery IN 1 .. 25 LOOP
         DELETE FROM stage;
         INSERT INTO stage SELECT * FROM bench.next_delivery(keys, 3, false);
-        CALL measure.race(format('three rows into %s keys', keys),
+        CALL measure.race(format('three rows into %s keys%s', keys,
+                                 CASE WHEN NOT synchronous THEN ', async' END),
                           ARRAY[['datavault', $_$CALL dv.load('customer')$_$],
                                 ['plain.sql', 'CALL load_one_delivery()']], checkpoint => false);
     END LOOP;
@@ -32,9 +35,10 @@ END
 $$;
 
 CHECKPOINT;
-SELECT format('CALL pg_temp.load_three_rows(%L, %s)', feed, keys)
-FROM generate_series(1, 4) AS turn, (VALUES ('small', :small), ('large', :large)) AS f (feed, keys)
-ORDER BY turn, feed
+SELECT format('CALL pg_temp.load_three_rows(%L, %s, %L)', feed, keys, synchronous)
+FROM generate_series(1, 4) AS turn, unnest(ARRAY[true, false]) AS synchronous,
+     (VALUES ('small', :small), ('large', :large)) AS f (feed, keys)
+ORDER BY turn, synchronous, feed
 \gexec
 
 \if :last_round
@@ -47,3 +51,5 @@ CALL bench.check_agreement('large_dv', 'large', after => bench.day(0));
 CALL measure.compare(:'large_task', 'datavault', :'small_task', at_most => 2);
 CALL measure.compare(:'large_task', 'plain.sql');
 CALL measure.compare(:'small_task', 'plain.sql');
+CALL measure.compare(:'large_task' || ', async', 'datavault', :'small_task' || ', async');
+CALL measure.compare(:'large_task' || ', async', 'plain.sql');
