@@ -25,7 +25,7 @@ def parse_arguments():
     parser.add_argument("--seed", type=int, help="play only this seed")
     parser.add_argument("--crowd", type=int, default=0, metavar="KEYS",
                         help="further keys in each source; 20000 reach the "
-                             "bulk writer, at a minute or so a seed")
+                             "bulk writer, but take minutes a seed")
     parser.add_argument("--keep-going", action="store_true",
                         help="list all failing seeds, without their scripts")
     return parser.parse_args()
