@@ -238,7 +238,7 @@ read_event(Intake *intake, InputRow *row, JsonbValue *event)
 		excluded = read_fields(row, event->val.binary.data);
 	else
 		input_row_fault(row, ERRCODE_INVALID_PARAMETER_VALUE, "event is not a JSON object");
-	input_row_finish(row);
+	input_row_finish(row, NULL);
 
 	if (row->staged.kind == STAGED_BAD)
 		bad_data = JsonbValueToJsonb(event);

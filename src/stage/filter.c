@@ -7,7 +7,9 @@
  * does not hold or does not recognize goes on to the merge, which decides.
  *
  * A key's slot grows with the key.  Loads write the PSA in key order, so the
- * table is filled, and later surveyed, front to back.
+ * table is filled, and later surveyed, front to back.  The scan probes it at
+ * random, so the shared part is kept small: a hash diff covers the key's
+ * columns too, and is enough to recognize a row.  Only the leader has the keys.
  */
 #include "postgres.h"
 
@@ -32,21 +34,22 @@
 /* Left free for the queues of the parallel scan. */
 #define SHARED_MEMORY_RESERVE ((Size) 4 * 1024 * 1024)
 
-typedef enum SlotState
-{
-	SLOT_FREE,
-	SLOT_LIVE,
-	SLOT_DELETED
-} SlotState;
+/* Slot.state; each absorbed row adds one to SLOT_LIVE. */
+#define SLOT_FREE 0
+#define SLOT_DELETED 1
+#define SLOT_LIVE 2
 
 typedef struct Slot
 {
-	pg_uuid_t key;
-	pg_uuid_t hashdiff;
-	TimestampTz time;
-	SlotState state;
-	pg_atomic_uint32 absorbed;
+	char hashdiff[12];
+	pg_atomic_uint32 state;
 } Slot;
+
+typedef struct SlotOwner
+{
+	pg_uuid_t key;
+	TimestampTz time;
+} SlotOwner;
 
 struct Filter
 {
@@ -56,6 +59,7 @@ struct Filter
 	uint64 last_prefix; /* it covers the keys up to this */
 	double scale; /* from prefix to home slot */
 	int64 nslots;
+	SlotOwner *owners; /* in the leader's memory */
 	Slot slots[FLEXIBLE_ARRAY_MEMBER];
 };
 
@@ -106,7 +110,7 @@ static Filter *
 create_filter(int64 expected_keys)
 {
 	int64 wanted = (int64) ((double) expected_keys * SLOTS_PER_KEY) + SPARE_SLOTS;
-	int64 homes = Min(wanted, (int64) (load_memory_budget() / sizeof(Slot)));
+	int64 homes = Min(wanted, (int64) (load_memory_budget() / (sizeof(Slot) + sizeof(SlotOwner))));
 	dsm_segment *segment;
 	Filter *filter;
 	Size size;
@@ -121,13 +125,17 @@ create_filter(int64 expected_keys)
 	}
 	on_dsm_detach(segment, forget_recent, (Datum) 0);
 
-	filter = memset(dsm_segment_address(segment), 0, size);
+	filter = dsm_segment_address(segment);
 	filter->magic = FILTER_MAGIC;
 	filter->leader_pid = MyProcPid;
 	filter->handle = dsm_segment_handle(segment);
 	filter->last_prefix = homes == wanted ? PG_UINT64_MAX : PG_UINT64_MAX / wanted * homes;
 	filter->scale = (double) homes / (double) filter->last_prefix;
 	filter->nslots = homes + SPARE_SLOTS;
+	filter->owners =
+		MemoryContextAllocHuge(CurrentMemoryContext, filter->nslots * sizeof(SlotOwner));
+	for (int64 i = 0; i < filter->nslots; i++)
+		pg_atomic_init_u32(&filter->slots[i].state, SLOT_FREE);
 	return filter;
 }
 
@@ -143,17 +151,27 @@ filter_covers_all(const Filter *filter)
 	return filter != NULL && filter->last_prefix == PG_UINT64_MAX;
 }
 
-/* The slot that holds a covered key, or would; NULL if the table is full. */
-static inline Slot *
+static inline int64
+home_slot(const Filter *filter, const pg_uuid_t *key)
+{
+	return (int64) ((double) hash_prefix(key) * filter->scale);
+}
+
+static inline uint32
+slot_state(Filter *filter, int64 slot)
+{
+	return pg_atomic_read_u32(&filter->slots[slot].state);
+}
+
+/* The slot that holds a covered key, or would.  The last one always stays free. */
+static inline int64
 find_slot(Filter *filter, const pg_uuid_t *key)
 {
-	Slot *end = filter->slots + filter->nslots;
+	int64 slot = home_slot(filter, key);
 
-	for (Slot *slot = filter->slots + (int64) ((double) hash_prefix(key) * filter->scale);
-		 slot < end; slot++)
-		if (slot->state == SLOT_FREE || hash_equal(&slot->key, key))
-			return slot;
-	return NULL;
+	while (slot_state(filter, slot) != SLOT_FREE && !hash_equal(&filter->owners[slot].key, key))
+		slot++;
+	return slot;
 }
 
 Filter *
@@ -171,23 +189,25 @@ filter_build(Store *psa, TimestampTz time, int64 expected_keys)
 		const pg_uuid_t *hashdiff = DatumGetUUIDP(store_value(psa, TL_HASHDIFF));
 		const pg_uuid_t *key = DatumGetUUIDP(store_value(psa, TL_KEY));
 		TimestampTz since = DatumGetTimestampTz(store_value(psa, TL_LOAD_TS));
-		Slot *slot;
+		int64 slot;
 
 		if (since > time || !filter_covers(filter, key))
 			continue;
 		slot = find_slot(filter, key);
-		if (slot == NULL || (slot->state == SLOT_FREE && ++nkeys > filter->nslots / 10 * 9))
+		if (slot_state(filter, slot) != SLOT_FREE)
+		{
+			if (filter->owners[slot].time > since)
+				continue;
+		}
+		else if (slot == filter->nslots - 1 || ++nkeys > filter->nslots / 10 * 9)
 		{
 			filter_free(filter);
 			return NULL;
 		}
-		if (slot->state != SLOT_FREE && slot->time > since)
-			continue;
-		slot->key = *key;
-		slot->hashdiff = *hashdiff;
-		slot->time = since;
-		slot->state = DatumGetBool(store_value(psa, TL_DELETED)) ? SLOT_DELETED : SLOT_LIVE;
-		pg_atomic_init_u32(&slot->absorbed, 0);
+		filter->owners[slot] = (SlotOwner){*key, since};
+		memcpy(filter->slots[slot].hashdiff, hashdiff->data, sizeof(filter->slots[slot].hashdiff));
+		pg_atomic_write_u32(&filter->slots[slot].state,
+							DatumGetBool(store_value(psa, TL_DELETED)) ? SLOT_DELETED : SLOT_LIVE);
 	}
 	return filter;
 }
@@ -195,6 +215,7 @@ filter_build(Store *psa, TimestampTz time, int64 expected_keys)
 void
 filter_free(Filter *filter)
 {
+	pfree(filter->owners);
 	dsm_detach(dsm_find_mapping(filter->handle));
 }
 
@@ -229,44 +250,63 @@ filter_find(int64 handle)
 	return recent = filter;
 }
 
+void
+filter_prefetch(const Filter *filter, const pg_uuid_t *key)
+{
+	if (!filter_covers(filter, key))
+		return;
+	__builtin_prefetch(&filter->slots[home_slot(filter, key)], 1);
+	__builtin_prefetch(&filter->slots[home_slot(filter, key) + 3], 1);
+}
+
 bool
 filter_absorb(Filter *filter, const pg_uuid_t *key, const pg_uuid_t *hashdiff)
 {
-	Slot *slot = filter_covers(filter, key) ? find_slot(filter, key) : NULL;
+	uint32 state;
 
-	if (slot == NULL || slot->state != SLOT_LIVE || !hash_equal(&slot->hashdiff, hashdiff))
+	if (!filter_covers(filter, key))
 		return false;
-	if (pg_atomic_add_fetch_u32(&slot->absorbed, 1) == 0)
-		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-						errmsg("a snapshot repeats one row more than %u times", PG_UINT32_MAX)));
-	return true;
+	for (int64 i = home_slot(filter, key); (state = slot_state(filter, i)) != SLOT_FREE; i++)
+	{
+		Slot *slot = &filter->slots[i];
+
+		if (state == SLOT_DELETED ||
+			memcmp(slot->hashdiff, hashdiff->data, sizeof(slot->hashdiff)) != 0)
+			continue;
+		if (pg_atomic_add_fetch_u32(&slot->state, 1) > PG_INT32_MAX)
+			ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+							errmsg("a snapshot repeats one row more than two billion times")));
+		return true;
+	}
+	return false;
 }
 
 int64
 filter_absorbed(Filter *filter, const pg_uuid_t *key)
 {
-	Slot *slot = filter_covers(filter, key) ? find_slot(filter, key) : NULL;
+	uint32 state =
+		filter_covers(filter, key) ? slot_state(filter, find_slot(filter, key)) : SLOT_FREE;
 
-	return slot != NULL && slot->state == SLOT_LIVE ? pg_atomic_read_u32(&slot->absorbed) : 0;
+	return state > SLOT_LIVE ? state - SLOT_LIVE : 0;
 }
 
 void
 filter_survey(Filter *filter, void (*unmet)(const pg_uuid_t *, void *), void *argument,
 			  int64 *keys_met, int64 *rows_met)
 {
-	*keys_met = *rows_met = 0;
+	int64 keys = 0;
+	int64 rows = 0;
+
 	for (int64 i = 0; i < filter->nslots; i++)
 	{
-		Slot *slot = &filter->slots[i];
-		uint32 absorbed;
+		uint32 state = slot_state(filter, i);
 
 		CHECK_FOR_INTERRUPTS();
-		if (slot->state != SLOT_LIVE)
-			continue;
-		absorbed = pg_atomic_read_u32(&slot->absorbed);
-		if (absorbed == 0)
-			unmet(&slot->key, argument);
-		*keys_met += absorbed > 0;
-		*rows_met += absorbed;
+		if (state == SLOT_LIVE)
+			unmet(&filter->owners[i].key, argument);
+		keys += state > SLOT_LIVE;
+		rows += Max(state, SLOT_LIVE) - SLOT_LIVE;
 	}
+	*keys_met = keys;
+	*rows_met = rows;
 }

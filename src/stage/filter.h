@@ -18,6 +18,9 @@ extern void filter_free(Filter *filter);
 extern int64 filter_handle(const Filter *filter);
 extern Filter *filter_find(int64 handle);
 
+/* Starts to fetch what filter_absorb() will look at. */
+extern void filter_prefetch(const Filter *filter, const pg_uuid_t *key);
+
 /* Is this the key's state?  If so, the row is counted, and need not go on. */
 extern bool filter_absorb(Filter *filter, const pg_uuid_t *key, const pg_uuid_t *hashdiff);
 

@@ -15,15 +15,21 @@
 
 #include "catalog/query.h"
 #include "log/log.h"
+#include "model/names.h"
 #include "stage/stage.h"
 
 PG_FUNCTION_INFO_V1(dv_stage_row);
+
+/* The row's columns follow the other arguments; too many for that come as one record. */
+#define FIRST_COLUMN_ARG 3
+#define MAX_COLUMN_ARGS (FUNC_MAX_ARGS - FIRST_COLUMN_ARG)
 
 /* What one call site of dv.stage_row() keeps. */
 typedef struct RowReader
 {
 	InputRow *row;
-	TupleDesc desc;
+	int ninputs;
+	TupleDesc record_desc; /* if they come as a record */
 	Field *fields;
 	Datum *values;
 	bool *nulls;
@@ -46,26 +52,42 @@ column_takes_type(const Source *source, int column, Oid type)
 									 : control_takes_type(column - source->ncolumns, type);
 }
 
-static RowReader *
-create_reader(Oid relation, TimestampTz time, HeapTupleHeader record)
+static void
+pg_attribute_noreturn() report_misuse(void)
 {
-	const Source *source = source_read_alone(relation);
-	RowReader *reader = palloc(sizeof(RowReader));
-	int ninputs = source->ncolumns + NUM_CONTROLS;
+	ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH), errmsg("row does not fit the source")));
+}
 
-	reader->row = input_row_create(source, time);
-	reader->desc = lookup_rowtype_tupdesc_copy(HeapTupleHeaderGetTypeId(record),
-											   HeapTupleHeaderGetTypMod(record));
-	if (reader->desc->natts != ninputs)
-		ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH), errmsg("row does not fit the source")));
-	reader->values = palloc(ninputs * sizeof(Datum));
-	reader->nulls = palloc(ninputs * sizeof(bool));
+static RowReader *
+create_reader(FunctionCallInfo fcinfo)
+{
+	const Source *source = source_read_alone(DatumGetObjectId(required_arg(fcinfo, 0, "source")));
+	RowReader *reader = palloc0(sizeof(RowReader));
+	int given = PG_NARGS() - FIRST_COLUMN_ARG;
+
+	reader->row = input_row_create(source, DatumGetTimestampTz(required_arg(fcinfo, 1, "load_ts")));
+	reader->ninputs = source->ncolumns + NUM_CONTROLS;
+	reader->values = palloc(reader->ninputs * sizeof(Datum));
+	reader->nulls = palloc(reader->ninputs * sizeof(bool));
+	if (get_fn_expr_argtype(fcinfo->flinfo, FIRST_COLUMN_ARG) == RECORDOID)
+	{
+		HeapTupleHeader record =
+			DatumGetHeapTupleHeader(required_arg(fcinfo, FIRST_COLUMN_ARG, "row"));
+
+		reader->record_desc = lookup_rowtype_tupdesc_copy(HeapTupleHeaderGetTypeId(record),
+														  HeapTupleHeaderGetTypMod(record));
+		given = reader->record_desc->natts;
+	}
+	if (given != reader->ninputs)
+		report_misuse();
 
 	/* A column that the source does not take has no name here, and must be NULL. */
-	reader->fields = palloc0(ninputs * sizeof(Field));
-	for (int i = 0; i < ninputs; i++)
+	reader->fields = palloc0(reader->ninputs * sizeof(Field));
+	for (int i = 0; i < reader->ninputs; i++)
 	{
-		Oid type = TupleDescAttr(reader->desc, i)->atttypid;
+		Oid type = reader->record_desc != NULL
+					   ? TupleDescAttr(reader->record_desc, i)->atttypid
+					   : get_fn_expr_argtype(fcinfo->flinfo, FIRST_COLUMN_ARG + i);
 
 		if (column_takes_type(source, i, type))
 			reader->fields[i] = (Field){source->columns[i].name, type};
@@ -74,26 +96,37 @@ create_reader(Oid relation, TimestampTz time, HeapTupleHeader record)
 }
 
 static void
-read_record(RowReader *reader, HeapTupleHeader record)
+unpack_record(RowReader *reader, HeapTupleHeader record)
 {
 	HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(record), .t_data = record};
 
-	if (HeapTupleHeaderGetTypeId(record) != reader->desc->tdtypeid ||
-		HeapTupleHeaderGetTypMod(record) != reader->desc->tdtypmod)
-		ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH), errmsg("row does not fit the source")));
-	heap_deform_tuple(&tuple, reader->desc, reader->values, reader->nulls);
+	if (HeapTupleHeaderGetTypeId(record) != reader->record_desc->tdtypeid ||
+		HeapTupleHeaderGetTypMod(record) != reader->record_desc->tdtypmod)
+		report_misuse();
+	heap_deform_tuple(&tuple, reader->record_desc, reader->values, reader->nulls);
+}
+
+static void
+read_columns(RowReader *reader, FunctionCallInfo fcinfo)
+{
+	if (reader->record_desc != NULL)
+		unpack_record(reader,
+					  DatumGetHeapTupleHeader(required_arg(fcinfo, FIRST_COLUMN_ARG, "row")));
 
 	input_row_reset(reader->row);
-	for (int i = 0; i < reader->desc->natts; i++)
+	for (int i = 0; i < reader->ninputs; i++)
 	{
+		if (reader->record_desc == NULL)
+		{
+			reader->values[i] = PG_GETARG_DATUM(FIRST_COLUMN_ARG + i);
+			reader->nulls[i] = PG_ARGISNULL(FIRST_COLUMN_ARG + i);
+		}
 		if (reader->nulls[i])
 			continue;
 		if (reader->fields[i].name == NULL)
-			ereport(ERROR,
-					(errcode(ERRCODE_DATATYPE_MISMATCH), errmsg("row does not fit the source")));
+			report_misuse();
 		input_row_set(reader->row, i, reader->values[i], reader->fields[i].type);
 	}
-	input_row_finish(reader->row);
 }
 
 /* Returns a StagedRow and its body, or NULL if the filter has absorbed it. */
@@ -101,7 +134,7 @@ Datum
 dv_stage_row(PG_FUNCTION_ARGS)
 {
 	RowReader *reader = fcinfo->flinfo->fn_extra;
-	HeapTupleHeader record = PG_GETARG_HEAPTUPLEHEADER(3);
+	Filter *filter = PG_ARGISNULL(2) ? NULL : filter_find(PG_GETARG_INT64(2));
 	const StagedRow *staged;
 	Jsonb *bad_data = NULL;
 	void *body;
@@ -112,19 +145,17 @@ dv_stage_row(PG_FUNCTION_ARGS)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
 
-		reader = create_reader(PG_GETARG_OID(0), PG_GETARG_TIMESTAMPTZ(1), record);
+		reader = create_reader(fcinfo);
 		fcinfo->flinfo->fn_extra = reader;
 		MemoryContextSwitchTo(caller);
 	}
-	read_record(reader, record);
-	staged = &reader->row->staged;
-
-	if (staged->kind == STAGED_STATE && PG_GETARG_INT64(2) != 0 &&
-		filter_absorb(filter_find(PG_GETARG_INT64(2)), &staged->item.key, &staged->hashdiff))
+	read_columns(reader, fcinfo);
+	if (!input_row_finish(reader->row, filter))
 		PG_RETURN_NULL();
 
+	staged = &reader->row->staged;
 	if (staged->kind == STAGED_BAD)
-		bad_data = row_to_jsonb(reader->fields, reader->desc->natts, reader->values, reader->nulls);
+		bad_data = row_to_jsonb(reader->fields, reader->ninputs, reader->values, reader->nulls);
 	body = input_row_body(reader->row, bad_data, &size);
 	result = palloc(VARHDRSZ + sizeof(StagedRow) + size);
 	SET_VARSIZE(result, VARHDRSZ + sizeof(StagedRow) + size);
@@ -184,10 +215,14 @@ scan_query(const Source *source, const Stage *stage)
 						 column_expression(source, i, &stage->columns[i]));
 
 	return sql_fill("SELECT item"
-					"  FROM (SELECT dv.stage_row($1, $2, $3, ROW({columns})) AS item"
+					"  FROM (SELECT dv.stage_row($1, $2, $3, {columns}) AS item"
 					"          FROM {stage} AS stage) AS items"
 					" WHERE item IS NOT NULL",
-					"columns", columns.data, "stage", qualified_name(stage->relation), NULL);
+					"columns",
+					source->ncolumns + NUM_CONTROLS <= MAX_COLUMN_ARGS
+						? columns.data
+						: psprintf("ROW(%s)", columns.data),
+					"stage", qualified_name(stage->relation), NULL);
 }
 
 void
@@ -201,7 +236,8 @@ stage_scan(Intake *intake, const Stage *stage)
 		.params = query_params(
 			QUERY_ARGS(arg_relation(load->source->relation),
 					   (QueryArg){TIMESTAMPTZOID, TimestampTzGetDatum(load->time)},
-					   (QueryArg){INT8OID, Int64GetDatum(filter_handle(intake->filter))})),
+					   (QueryArg){INT8OID, Int64GetDatum(filter_handle(intake->filter)),
+								  intake->filter == NULL})),
 		.dest = &receiver.base};
 	char *query = scan_query(load->source, stage);
 	int settings = NewGUCNestLevel();

@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
@@ -232,8 +233,8 @@ read_control(InputRow *row, Control control, const char *meaning, int64 *value)
 	return true;
 }
 
-void
-input_row_finish(InputRow *row)
+bool
+input_row_finish(InputRow *row, Filter *filter)
 {
 	const Source *source = row->source;
 	StagedRow *staged = &row->staged;
@@ -242,7 +243,7 @@ input_row_finish(InputRow *row)
 	*staged = (StagedRow){.item.at = {row->default_time, 0}};
 	staged->kind = row->is_blank ? STAGED_SKIPPED : read_operation(row);
 	if (staged->kind == STAGED_SKIPPED)
-		return;
+		return true;
 
 	if (!row->key_is_unreadable)
 		exact_key(source, source->key, row->values, row->nulls, &staged->item.key);
@@ -250,6 +251,7 @@ input_row_finish(InputRow *row)
 		input_row_fault(row, ERRCODE_NOT_NULL_VIOLATION,
 						psprintf("key %s is missing",
 								 describe_key(source, source->key, row->values, row->nulls)));
+	filter_prefetch(filter, &staged->item.key);
 	if (source->scope != NIL)
 		exact_key(source, source->scope, row->values, row->nulls, &staged->scope);
 
@@ -267,7 +269,9 @@ input_row_finish(InputRow *row)
 		row_hash(source->hasher, row->values, row->nulls, &staged->hashdiff);
 		row->values[source->ncolumns] = PointerGetDatum(row->unchanged);
 		row->nulls[source->ncolumns] = row->unchanged == NULL;
+		return !filter_absorb(filter, &staged->item.key, &staged->hashdiff);
 	}
+	return true;
 }
 
 static StagedFault *
@@ -300,6 +304,13 @@ input_row_body(InputRow *row, const Jsonb *bad_data, Size *size)
 		return NULL;
 	if (row->staged.kind == STAGED_BAD)
 		return pack_fault(row, bad_data, size);
+
+	/* The item outlives the scan, and with it what a TOAST pointer points at. */
+	for (int i = 0; i < row->source->ncolumns; i++)
+		if (!row->nulls[i] && TupleDescAttr(row->source->row_desc, i)->attlen == -1 &&
+			VARATT_IS_EXTERNAL(DatumGetPointer(row->values[i])))
+			row->values[i] = PointerGetDatum(
+				detoast_external_attr((struct varlena *) DatumGetPointer(row->values[i])));
 
 	tuple = heap_form_minimal_tuple(row->source->row_desc, row->values, row->nulls);
 	*size = tuple->t_len;

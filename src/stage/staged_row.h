@@ -9,6 +9,7 @@
 #include "utils/jsonb.h"
 
 #include "catalog/model.h"
+#include "stage/filter.h"
 #include "store/spool.h"
 
 typedef enum StagedKind
@@ -69,8 +70,8 @@ extern bool input_row_take_marker(InputRow *row, int column, const char *data, i
 extern void input_row_misfit(InputRow *row, int column, const char *value, const char *expected);
 extern void input_row_fault(InputRow *row, int sqlstate, const char *reason);
 
-/* Decides what the row is, and fills row->staged. */
-extern void input_row_finish(InputRow *row);
+/* Decides what the row is, and fills row->staged.  False if the filter, if any, absorbs it. */
+extern bool input_row_finish(InputRow *row, Filter *filter);
 
 /* The body that goes with row->staged.  A bad row needs its data as delivered. */
 extern void *input_row_body(InputRow *row, const Jsonb *bad_data, Size *size);
