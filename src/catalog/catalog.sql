@@ -2,6 +2,8 @@
 -- data.  Only the extension's own code writes it.  Columns of a source are
 -- referred to by their ordinal, which never changes.
 
+CREATE SEQUENCE dv.source_id_seq;
+
 CREATE TABLE dv.catalog_source (
     source               regclass PRIMARY KEY,
     staging_schema       text NOT NULL,
@@ -14,7 +16,8 @@ CREATE TABLE dv.catalog_source (
     record_source_column int,
     unchanged_marker     text,
     exclude              text[] NOT NULL,
-    exclude_retired      text[] NOT NULL DEFAULT '{}' -- those of them that may be absent
+    exclude_retired      text[] NOT NULL DEFAULT '{}', -- those of them that may be absent
+    id                   bigint NOT NULL UNIQUE DEFAULT pg_catalog.nextval('dv.source_id_seq') -- in cursors
 );
 COMMENT ON TABLE dv.catalog_source IS 'Catalog: the sources.';
 
@@ -78,6 +81,7 @@ CREATE TABLE dv.catalog_part (
 );
 COMMENT ON TABLE dv.catalog_part IS 'Catalog: the tables and views that come with an object.';
 
+SELECT pg_catalog.pg_extension_config_dump('dv.source_id_seq', '');
 SELECT pg_catalog.pg_extension_config_dump('dv.catalog_source', '');
 SELECT pg_catalog.pg_extension_config_dump('dv.catalog_column', '');
 SELECT pg_catalog.pg_extension_config_dump('dv.catalog_target', '');
@@ -86,7 +90,7 @@ SELECT pg_catalog.pg_extension_config_dump('dv.catalog_satellite', '');
 SELECT pg_catalog.pg_extension_config_dump('dv.catalog_part', '');
 
 GRANT SELECT ON dv.catalog_source, dv.catalog_column, dv.catalog_target, dv.catalog_mapping,
-    dv.catalog_satellite, dv.catalog_part TO PUBLIC;
+    dv.catalog_satellite, dv.catalog_part, dv.source_id_seq TO PUBLIC;
 
 CREATE FUNCTION dv.forget_dropped() RETURNS event_trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'dv_forget_dropped';

@@ -31,11 +31,13 @@ dropped_objects(void)
 							   arg_oid(OIDOID, RelationRelationId)))
 		dropped = lappend_oid(dropped, row_oid((QueryRow *) lfirst(cell), 0));
 	if (dropped == NIL ||
-		catalog_read("SELECT FROM dv.catalog_source WHERE source = ANY ($1) UNION ALL "
-					 "SELECT FROM dv.catalog_target WHERE target = ANY ($1) UNION ALL "
-					 "SELECT FROM dv.catalog_satellite WHERE satellite = ANY ($1) UNION ALL "
-					 "SELECT FROM dv.catalog_part WHERE part = ANY ($1)",
-					 arg_relations(dropped)) == NIL)
+		catalog_read(
+			"SELECT FROM dv.catalog_source WHERE source = ANY ($1) UNION ALL "
+			"SELECT FROM dv.catalog_target WHERE target = ANY ($1) UNION ALL "
+			"SELECT FROM dv.catalog_satellite WHERE satellite = ANY ($1) UNION ALL "
+			"SELECT FROM dv.catalog_derived WHERE object = ANY ($1) OR inputs && $1 UNION ALL "
+			"SELECT FROM dv.catalog_part WHERE part = ANY ($1)",
+			arg_relations(dropped)) == NIL)
 		return NIL;
 	return dropped;
 }
@@ -47,6 +49,7 @@ refuse_if_needed(QueryArg dropped)
 		"SELECT needy FROM ("
 		"    SELECT target FROM dv.catalog_target WHERE hubs && $1 UNION ALL"
 		"    SELECT satellite FROM dv.catalog_satellite WHERE parent = ANY ($1) UNION ALL"
+		"    SELECT object FROM dv.catalog_derived WHERE inputs && $1 UNION ALL"
 		"    SELECT owner FROM dv.catalog_part"
 		"     WHERE part = ANY ($1) AND role NOT IN ('current', 'history', 'changes')"
 		") AS n (needy) WHERE needy <> ALL ($1) ORDER BY needy::text LIMIT 1",
@@ -103,6 +106,8 @@ dv_forget_dropped(PG_FUNCTION_ARGS)
 		"     mappings AS (DELETE FROM dv.catalog_mapping"
 		"                   WHERE source = ANY ($1) OR target = ANY ($1)),"
 		"     satellites AS (DELETE FROM dv.catalog_satellite WHERE satellite = ANY ($1)),"
+		"     feeds AS (DELETE FROM dv.catalog_feed WHERE relation = ANY ($1)),"
+		"     derived AS (DELETE FROM dv.catalog_derived WHERE object = ANY ($1)),"
 		"     orphans AS (UPDATE dv.catalog_satellite SET source = NULL, mapped = false"
 		"                  WHERE source = ANY ($1) AND satellite <> ALL ($1))"
 		"DELETE FROM dv.catalog_part WHERE owner = ANY ($1) OR part = ANY ($1) RETURNING part",

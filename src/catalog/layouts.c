@@ -190,6 +190,23 @@ journal_layout(void)
 }
 
 Layout *
+trace_layout(void)
+{
+	Layout *layout = layout_create(TRACE_FIELDS);
+
+	layout->fields[TRACE_CHANGE_ID] = (Field){"dv_change_id", INT8OID, true};
+	layout->fields[TRACE_ENTRY] = (Field){"dv_entry", INT8OID, true};
+	layout->fields[TRACE_MARK_TS] = (Field){"dv_mark_ts", TIMESTAMPTZOID, true};
+	layout->fields[TRACE_MARK_SEQ] = (Field){"dv_mark_seq", INT8OID, true};
+	layout->fields[TRACE_TABLES] = (Field){"dv_tables", REGCLASSARRAYOID, true};
+	layout->fields[TRACE_COUNTS] = (Field){"dv_counts", INT4ARRAYOID, true};
+	layout->fields[TRACE_KEYS] = (Field){"dv_keys", UUIDARRAYOID, true};
+	layout->fields[TRACE_TIMES] = (Field){"dv_times", TIMESTAMPTZARRAYOID, true};
+	layout_set_key(layout, list_make2_int(TRACE_CHANGE_ID, TRACE_ENTRY));
+	return layout;
+}
+
+Layout *
 members_layout(void)
 {
 	Layout *layout = layout_create(MEMBER_FIELDS);

@@ -54,6 +54,22 @@ enum
 	JOURNAL_FIELDS
 };
 
+/* What the changes to a source touched; see flow/trace.h. */
+enum
+{
+	TRACE_CHANGE_ID,
+	TRACE_ENTRY,
+	TRACE_MARK_TS, /* the source's high-water mark so far */
+	TRACE_MARK_SEQ,
+	TRACE_TABLES,
+	TRACE_COUNTS, /* for each table, how many of the keys are its own, or TRACE_EVERYTHING */
+	TRACE_KEYS,
+	TRACE_TIMES, /* for each key */
+	TRACE_FIELDS
+};
+
+#define TRACE_EVERYTHING (-1)
+
 /* The source rows that have ever belonged to each parent of a satellite. */
 enum
 {
@@ -68,6 +84,7 @@ extern Layout *satellite_layout(const Satellite *satellite, const Source *source
 extern Layout *notes_layout(const Source *source);
 extern Layout *snapshots_layout(void);
 extern Layout *journal_layout(void);
+extern Layout *trace_layout(void);
 extern Layout *members_layout(void);
 
 /* A timeline's payload, followed by one more column. */

@@ -288,6 +288,7 @@ source_read(Oid relation)
 	source->notes = part_read(relation, "notes");
 	source->snapshots = part_read(relation, "snapshots");
 	source->journal = part_read(relation, "journal");
+	source->trace = part_read(relation, "trace");
 	read_mappings(source);
 	read_satellites(source);
 	return source;

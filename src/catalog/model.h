@@ -123,6 +123,7 @@ typedef struct Source
 	Oid notes;
 	Oid snapshots;
 	Oid journal;
+	Oid trace;
 	Layout *layout;
 	Layout *notes_layout;
 	TupleDesc row_desc; /* the data, then the columns that came as unchanged */

@@ -123,8 +123,32 @@ query_params(const QueryArg *args, int nargs)
 	return params;
 }
 
+static int
+execute_at(Snapshot snapshot, const char *sql, const QueryArg *args, int nargs)
+{
+	Oid *types = palloc(nargs * sizeof(Oid));
+	Datum *values = palloc(nargs * sizeof(Datum));
+	char *nulls = palloc(nargs);
+
+	for (int i = 0; i < nargs; i++)
+	{
+		types[i] = args[i].type;
+		values[i] = args[i].value;
+		nulls[i] = args[i].isnull ? 'n' : ' ';
+	}
+	return SPI_execute_snapshot(SPI_prepare_cursor(sql, nargs, types, CURSOR_OPT_PARALLEL_OK),
+								values, nulls, snapshot, InvalidSnapshot, IsInParallelMode(), true,
+								0);
+}
+
 List *
 query_run(Oid role, const char *sql, const QueryArg *args, int nargs)
+{
+	return query_run_at(InvalidSnapshot, role, sql, args, nargs);
+}
+
+List *
+query_run_at(Snapshot snapshot, Oid role, const char *sql, const QueryArg *args, int nargs)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	SPIExecuteOptions options = {.read_only = IsInParallelMode()};
@@ -142,7 +166,8 @@ query_run(Oid role, const char *sql, const QueryArg *args, int nargs)
 
 	SPI_connect();
 	options.params = query_params(args, nargs);
-	status = SPI_execute_extended(sql, &options);
+	status = snapshot != InvalidSnapshot ? execute_at(snapshot, sql, args, nargs)
+										 : SPI_execute_extended(sql, &options);
 	if (status < 0)
 		elog(ERROR, "could not run \"%s\": %s", sql, SPI_result_code_string(status));
 	MemoryContextSwitchTo(caller);

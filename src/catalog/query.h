@@ -8,6 +8,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/params.h"
 #include "nodes/pg_list.h"
+#include "utils/snapshot.h"
 
 typedef struct QueryArg
 {
@@ -48,6 +49,10 @@ extern ParamListInfo query_params(const QueryArg *args, int nargs);
 
 /* Runs a statement as a role, and returns its rows. */
 extern List *query_run(Oid role, const char *sql, const QueryArg *args, int nargs);
+
+/* The same, seeing of other transactions only what a snapshot does. */
+extern List *query_run_at(Snapshot snapshot, Oid role, const char *sql, const QueryArg *args,
+						  int nargs);
 
 #define QUERY_ARGS(...) \
 	(QueryArg[]){__VA_ARGS__}, sizeof((QueryArg[]){__VA_ARGS__}) / sizeof(QueryArg)

@@ -42,6 +42,15 @@ require_owner(Oid relation)
 }
 
 void
+require_select(Oid relation)
+{
+	if (pg_class_aclcheck(relation, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
+		ereport(ERROR, (errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+						errmsg("permission denied for %s", qualified_name(relation)),
+						errhint("Ask its owner for SELECT on it.")));
+}
+
+void
 require_writable_transaction(void)
 {
 	PreventCommandIfReadOnly("a change to a vault");

@@ -7,6 +7,7 @@
 
 extern Oid relation_owner(Oid relation);
 extern void require_owner(Oid relation);
+extern void require_select(Oid relation);
 
 /*
  * Waits for the turn to load or change a source, which lasts until the

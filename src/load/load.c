@@ -39,7 +39,7 @@ typedef struct BackfillCall
 
 /* Also makes the load's memory context the current one. */
 static Load *
-load_begin(const Source *source)
+load_begin(const Source *source, int64 id)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "datavault load", ALLOCSET_DEFAULT_SIZES);
@@ -48,7 +48,9 @@ load_begin(const Source *source)
 	MemoryContextSwitchTo(context);
 	load = palloc0(sizeof(Load));
 	load->source = source;
+	load->id = id;
 	load->context = context;
+	load->trace = trace_begin(source, id);
 	load->pool = spool_pool_create();
 	load->clock = GetCurrentTimestamp();
 	load->first_time = DT_NOEND;
@@ -59,6 +61,7 @@ load_begin(const Source *source)
 static void
 load_end(Load *load)
 {
+	trace_end(load->trace);
 	MemoryContextSwitchTo(MemoryContextGetParent(load->context));
 	MemoryContextDelete(load->context);
 }
@@ -68,11 +71,11 @@ run_load(void *argument)
 {
 	LoadCall *call = argument;
 	const Source *source = call->source;
-	Load *load = load_begin(source);
+	Load *load = load_begin(source, next_load_id());
 	Intake *intake;
 	Feed *feed;
 
-	call->id = load->id = next_load_id();
+	call->id = load->id;
 	load->time = call->time.isnull ? load->clock : DatumGetTimestampTz(call->time.value);
 	load->by_clock = call->time.isnull && source_control(source, CONTROL_LOAD_TS)->name == NULL;
 	load->force = call->force;
@@ -141,7 +144,7 @@ static void
 run_backfill(void *argument)
 {
 	BackfillCall *call = argument;
-	Load *load = load_begin(call->source);
+	Load *load = load_begin(call->source, 0);
 	Feed *feed = feed_begin(load, call->mappings, call->satellites);
 
 	history_replay(call->source, feed_history, feed);
@@ -154,6 +157,11 @@ void
 backfill(const Source *source, List *mappings, List *satellites)
 {
 	BackfillCall call = {source, mappings, satellites};
+	ListCell *cell;
 
+	foreach(cell, mappings)
+		trace_enlist(source->relation, ((Mapping *) lfirst(cell))->target->relation);
+	foreach(cell, satellites)
+		trace_enlist(source->relation, ((Satellite *) lfirst(cell))->relation);
 	source_exclusively(source->relation, run_backfill, &call);
 }

@@ -6,6 +6,7 @@
 #define DV_LOAD_H
 
 #include "catalog/model.h"
+#include "flow/trace.h"
 #include "store/spool.h"
 #include "store/store.h"
 
@@ -30,6 +31,7 @@ typedef struct Load
 	int64 id; /* 0 in a backfill */
 	MemoryContext context;
 	SpoolPool *pool;
+	Trace *trace;
 
 	TimestampTz clock; /* when its turn came */
 	TimestampTz time; /* of the rows that have none of their own */

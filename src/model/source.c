@@ -9,6 +9,7 @@
 #include "catalog/layouts.h"
 #include "catalog/query.h"
 #include "catalog/rights.h"
+#include "flow/trace.h"
 #include "model/columns.h"
 #include "model/tables.h"
 #include "stage/stage.h"
@@ -257,6 +258,8 @@ dv_create_source(PG_FUNCTION_ARGS)
 
 	part_create(source->relation, "notes", "_dv_seen", source->notes_layout);
 	part_create(source->relation, "journal", "_dv_log", journal_layout());
+	part_create(source->relation, "trace", "_dv_news", trace_layout());
+	trace_enlist(source->relation, source->relation);
 	if (source->delivery == DELIVERY_SNAPSHOT)
 		part_create(source->relation, "snapshots", "_dv_snap", snapshots_layout());
 	readers_define(&(HistoryTable){source->relation, source->layout});

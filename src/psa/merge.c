@@ -48,6 +48,7 @@ add_arrival(Merge *merge, const Arrival *arrival)
 
 	step->unchanged = arrival->row->tag;
 	step->has_arrived = true;
+	trace_delivery(merge->load->trace, arrival->at);
 	merge->load->counts[ROWS_DUPLICATE] += arrival->copies - 1;
 	return step;
 }
@@ -458,6 +459,7 @@ psa_merge(Intake *intake, HistoryCallback callback, void *argument)
 	MemoryContext caller;
 	const SpoolItem *next;
 
+	merge.reader->psa->trace = intake->load->trace;
 	store_expect(merge.reader->psa->store, spool_count(intake->rows));
 	caller = MemoryContextSwitchTo(per_key);
 	while ((next = spool_peek(intake->rows)) != NULL)

@@ -207,8 +207,10 @@ snapshots_finish(Snapshots *snapshots)
 				Int64GetDatum(snapshots->keys_known)};
 			bool nulls[SNAPSHOT_FIELDS] = {false};
 
-			if (judge_delivery(snapshots->load, delivery))
-				store_insert(snapshots->store, values, nulls);
+			if (!judge_delivery(snapshots->load, delivery))
+				continue;
+			store_insert(snapshots->store, values, nulls);
+			trace_delivery(snapshots->load->trace, (Position){delivery->time, 0});
 		}
 	}
 	store_close(snapshots->store);

@@ -228,6 +228,15 @@ store_seek_after(Store *store, Datum key)
 }
 
 void
+store_seek_range(Store *store, int64 after, ScanDirection direction)
+{
+	ScanKeyData condition;
+
+	ScanKeyInit(&condition, 1, BTGreaterStrategyNumber, F_INT8GT, Int64GetDatum(after));
+	start_probe(store, &condition, 1, direction);
+}
+
+void
 store_scan(Store *store)
 {
 	MemoryContext caller = MemoryContextSwitchTo(store->context);

@@ -63,6 +63,9 @@ extern void store_seek_sequence(Store *store, Datum key, int64 sequence);
 /* Starts a probe for the rows whose first lookup field is a greater hash. */
 extern void store_seek_after(Store *store, Datum key);
 
+/* The same for those where it is a greater number. */
+extern void store_seek_range(Store *store, int64 after, ScanDirection direction);
+
 /* Starts a scan of all rows, in no order. */
 extern void store_scan(Store *store);
 

@@ -6,6 +6,7 @@
 
 #include "utils/timestamp.h"
 
+#include "flow/trace.h"
 #include "store/timeline.h"
 
 Timeline *
@@ -100,6 +101,13 @@ timeline_begin(Timeline *timeline, const pg_uuid_t *key, TimestampTz from)
 }
 
 static void
+trace_version(Timeline *timeline, const Version *version)
+{
+	if (timeline->trace != NULL)
+		trace_key(timeline->trace, timeline->store, &version->key, version->at.time);
+}
+
+static void
 insert_version(Timeline *timeline, const Version *version)
 {
 	Datum *values = timeline->values;
@@ -124,6 +132,7 @@ insert_version(Timeline *timeline, const Version *version)
 		memset(nulls + TL_PAYLOAD, true, timeline->npayload * sizeof(bool));
 
 	store_insert(timeline->store, values, nulls);
+	trace_version(timeline, version);
 	timeline->ninserted++;
 }
 
@@ -153,6 +162,7 @@ remove_stored(Timeline *timeline, Position at, bool inclusive)
 		   position_compare(stored->at, at) < (inclusive ? 1 : 0))
 	{
 		store_delete(timeline->store, &stored->stored);
+		trace_version(timeline, stored);
 		timeline->npassed++;
 	}
 }

@@ -47,6 +47,7 @@ typedef struct Timeline
 	Store *store;
 	int npayload;
 	int64 ninserted;
+	struct Trace *trace; /* if set, told of each version that comes or goes */
 
 	/* The key at hand; all of it lives in the caller's memory context. */
 	List *stored; /* its versions from the last position before the start on */

@@ -236,6 +236,22 @@ take_earliest(KeyFeed *feed, const pg_uuid_t *key, Datum *values, bool *nulls)
 	}
 }
 
+/* Stores feed->values, unless the key is there as early; returns whether it did. */
+static bool
+merge_key(KeyFeed *feed, Store *store, Datum *values, bool *nulls)
+{
+	while (!store_claim(store, feed->values, feed->nulls))
+	{
+		store_copy_row(store, values, nulls);
+		check_collision(feed, values, nulls);
+		if (!key_row_precedes(feed->values, values))
+			return false;
+		if (store_replace(store, feed->values, feed->nulls))
+			break;
+	}
+	return true;
+}
+
 static void
 merge_keys(KeyFeed *feed)
 {
@@ -254,14 +270,9 @@ merge_keys(KeyFeed *feed)
 		pg_uuid_t key = next->key;
 
 		take_earliest(feed, &key, values, nulls);
-		while (!store_claim(store, feed->values, feed->nulls))
-		{
-			store_copy_row(store, values, nulls);
-			check_collision(feed, values, nulls);
-			if (!key_row_precedes(feed->values, values) ||
-				store_replace(store, feed->values, feed->nulls))
-				break;
-		}
+		if (merge_key(feed, store, values, nulls))
+			trace_key(feed->load->trace, store, &key,
+					  DatumGetTimestampTz(feed->values[TARGET_LOAD_TS]));
 		MemoryContextReset(per_key);
 	}
 	MemoryContextSwitchTo(caller);
@@ -276,5 +287,5 @@ key_merge(KeyFeed *feed)
 	if (spool_count(feed->rows) > 0)
 		merge_keys(feed);
 	if (feed->doubts != NIL)
-		key_review(feed->target, feed->doubts);
+		key_review(feed->target, feed->doubts, feed->load->trace);
 }

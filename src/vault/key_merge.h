@@ -36,6 +36,6 @@ extern void key_merge(KeyFeed *feed);
 extern bool key_row_precedes(const Datum *a, const Datum *b);
 
 /* key_review.c: dates each doubted key by all that still carries it, or removes it. */
-extern void key_review(const Target *target, List *doubts);
+extern void key_review(const Target *target, List *doubts, Trace *trace);
 
 #endif

@@ -105,7 +105,7 @@ search_source(HTAB *reviews, Oid relation, const Target *target)
 }
 
 static void
-settle_reviews(HTAB *reviews, const Target *target)
+settle_reviews(HTAB *reviews, const Target *target, Trace *trace)
 {
 	Store *store = store_open(target->relation, target->layout);
 	Datum *values = palloc(target->layout->nfields * sizeof(Datum));
@@ -119,6 +119,8 @@ settle_reviews(HTAB *reviews, const Target *target)
 		store_seek(store, UUIDPGetDatum(&review->key), ForwardScanDirection);
 		if (!store_next(store))
 			continue;
+		trace_key(trace, store, &review->key,
+				  DatumGetTimestampTz(store_value(store, TARGET_LOAD_TS)));
 		if (!review->is_carried)
 		{
 			store_delete(store, &store->slot->tts_tid);
@@ -136,7 +138,7 @@ settle_reviews(HTAB *reviews, const Target *target)
 }
 
 void
-key_review(const Target *target, List *doubts)
+key_review(const Target *target, List *doubts, Trace *trace)
 {
 	HTAB *reviews = open_reviews(target, doubts);
 	ListCell *cell;
@@ -147,5 +149,5 @@ key_review(const Target *target, List *doubts)
 							   " WHERE target = $1 ORDER BY 1",
 							   arg_relation(target->relation)))
 		search_source(reviews, row_oid((QueryRow *) lfirst(cell), 0), target);
-	settle_reviews(reviews, target);
+	settle_reviews(reviews, target, trace);
 }

@@ -296,6 +296,7 @@ merge_parents(SatelliteFeed *feed)
 	MemoryContext caller;
 	const SpoolItem *next;
 
+	merge.timeline->trace = feed->load->trace;
 	store_expect(merge.timeline->store, spool_count(feed->events));
 	if (!feed->has_implicit_members)
 		store_expect(feed->members, spool_count(feed->events));

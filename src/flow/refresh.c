@@ -1,0 +1,44 @@
+/*
+ * refresh.c
+ *		dv.refresh(), which passes each kind of derived object to its own function.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+
+#include "catalog/rights.h"
+#include "flow/derived.h"
+#include "model/names.h"
+
+PG_FUNCTION_INFO_V1(dv_refresh);
+
+/* A kind that is not listed is a view, and always up to date. */
+static const struct
+{
+	const char *kind;
+	RefreshFunction refresh;
+} refreshers[] = {
+	{NULL, NULL},
+};
+
+void
+derived_refresh(Oid object, NullableDatum until)
+{
+	const char *kind;
+
+	require_owner(object);
+	if ((kind = derived_kind(object)) == NULL)
+		ereport(ERROR, (errcode(ERRCODE_WRONG_OBJECT_TYPE),
+						errmsg("%s cannot be refreshed", qualified_name(object)),
+						errhint("Name a PIT table, a bridge, a rule or a mart.")));
+	for (int i = 0; refreshers[i].kind != NULL; i++)
+		if (strcmp(refreshers[i].kind, kind) == 0)
+			refreshers[i].refresh(object, until);
+}
+
+Datum
+dv_refresh(PG_FUNCTION_ARGS)
+{
+	derived_refresh(DatumGetObjectId(required_arg(fcinfo, 0, "target")), fcinfo->args[1]);
+	PG_RETURN_VOID();
+}
