@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
+#include "utils/rel.h"
+
 #include "vault/feed.h"
 #include "vault/key_merge.h"
 #include "vault/satellite_merge.h"
@@ -53,13 +56,29 @@ feed_history(const History *history, void *feed)
 		satellite_feed_add(lfirst(cell), history);
 }
 
+static bool
+has_foreign_key(const SatelliteFeed *feed)
+{
+	Relation table = table_open(feed->satellite->relation, RowExclusiveLock);
+	bool found = RelationGetFKeyList(table) != NIL;
+
+	table_close(table, NoLock);
+	return found;
+}
+
 void
 feed_finish(Feed *feed)
 {
+	List *referencing = NIL;
 	ListCell *cell;
 
 	foreach(cell, feed->satellites)
-		satellite_merge(lfirst(cell));
+	{
+		if (has_foreign_key(lfirst(cell)))
+			referencing = lappend(referencing, lfirst(cell));
+		else
+			satellite_merge(lfirst(cell));
+	}
 
 	/*
 	 * Other sources may wait for the keys that this one adds, so they come
@@ -67,4 +86,8 @@ feed_finish(Feed *feed)
 	 */
 	foreach(cell, feed->keys)
 		key_merge(lfirst(cell));
+
+	/* A user's foreign key needs the parent's row to be there first. */
+	foreach(cell, referencing)
+		satellite_merge(lfirst(cell));
 }
