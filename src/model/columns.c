@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -20,6 +21,19 @@ check_data_column_name(const char *name)
 		ereport(ERROR, (errcode(ERRCODE_DUPLICATE_COLUMN),
 						errmsg("column name \"%s\" is reserved for a generated column", name),
 						errhint("Give it another name, in a staging view if need be.")));
+}
+
+void
+check_column_count(const Source *source, int ncolumns)
+{
+	int limit = MaxHeapAttributeNumber - HISTORY_VIEW_COLUMNS - source->has_sequence;
+
+	if (ncolumns > limit)
+		ereport(ERROR,
+				(errcode(ERRCODE_TOO_MANY_COLUMNS),
+				 errmsg("a source cannot have more than %d data columns", limit),
+				 errdetail("Its views need the rest of the server's %d.", MaxHeapAttributeNumber),
+				 errhint("Split it into two sources with staging views.")));
 }
 
 void
@@ -146,6 +160,7 @@ column_add(const Source *source, const char *name, Oid type, int predecessor)
 	ListCell *cell;
 
 	check_data_column_name(name);
+	check_column_count(source, column + 1);
 	if (predecessor != NO_COLUMN)
 		check_type_suits_keys(source, predecessor, type);
 	check_name_is_free(psa, name);

@@ -12,6 +12,9 @@
 /* Refuses a name that datavault keeps for its own columns. */
 extern void check_data_column_name(const char *name);
 
+/* Refuses so many data columns that the source's views could not show them. */
+extern void check_column_count(const Source *source, int ncolumns);
+
 /* These write the catalog alone.  A form without a type is no rule. */
 extern void column_record(Oid source, int ordinal, const char *name, const char *label,
 						  Oid control_type);

@@ -208,6 +208,7 @@ draft_source(Draft *draft, FunctionCallInfo fcinfo)
 	source->unchanged_marker =
 		PG_ARGISNULL(ARG_UNCHANGED_MARKER) ? NULL : PG_GETARG_TEXT_PP(ARG_UNCHANGED_MARKER);
 	source_complete(source);
+	check_column_count(source, source->ncolumns);
 }
 
 static void

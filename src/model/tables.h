@@ -23,6 +23,9 @@ extern void run_as_owner(Oid relation, const char *sql);
 
 /* readers.c */
 
+/* The generated columns of a _history view, dv_load_seq aside. */
+#define HISTORY_VIEW_COLUMNS 8
+
 /* A table with a history.  One that is immutable has a second, of unapplied changes. */
 typedef struct HistoryTable
 {
