@@ -53,7 +53,10 @@ require_select(Oid relation)
 void
 require_writable_transaction(void)
 {
-	PreventCommandIfReadOnly("a change to a vault");
+	if (XactReadOnly)
+		ereport(ERROR, (errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
+						errmsg("a vault cannot be loaded or changed in a read-only transaction"),
+						errhint("Use a READ WRITE transaction, on the primary server.")));
 	PreventCommandIfParallelMode("a change to a vault");
 	if (IsolationUsesXactSnapshot())
 		ereport(ERROR, (errcode(ERRCODE_INVALID_TRANSACTION_STATE),

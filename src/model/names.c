@@ -5,7 +5,9 @@
 #include "postgres.h"
 
 #include "catalog/namespace.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -54,12 +56,41 @@ check_name_length(const char *name, const char *suffix)
 				 errhint("Use at most %d bytes.", (int) (NAMEDATALEN - 1 - strlen(suffix)))));
 }
 
+static void
+hint_at_quoting(void *argument)
+{
+	errhint("Write it as in SQL, in double quotes if it has blanks or signs.");
+}
+
+/* Unlike the parser, parse_ident() does not cut long names short. */
+static List *
+name_parts(const char *given)
+{
+	ErrorContextCallback callback = {error_context_stack, hint_at_quoting};
+	Datum parts;
+
+	error_context_stack = &callback;
+	parts = DirectFunctionCall2(parse_ident, CStringGetTextDatum(given), BoolGetDatum(true));
+	error_context_stack = callback.previous;
+	return array_to_list(parts);
+}
+
+char *
+unused_name_sql(NewName name, const char *suffix)
+{
+	char *sql = name_sql(name, suffix);
+
+	if (OidIsValid(get_relname_relid(psprintf("%s%s", name.name, suffix),
+									 get_namespace_oid(name.schema, false))))
+		ereport(ERROR, (errcode(ERRCODE_DUPLICATE_TABLE), errmsg("relation %s already exists", sql),
+						errhint("Choose another name, or drop it first.")));
+	return sql;
+}
+
 NewName
 new_name(const char *given, const char *suffix)
 {
-	/* Unlike the parser, parse_ident() does not cut long names short. */
-	List *parts = array_to_list(
-		DirectFunctionCall2(parse_ident, CStringGetTextDatum(given), BoolGetDatum(true)));
+	List *parts = name_parts(given);
 	RangeVar *relation =
 		makeRangeVar(list_length(parts) > 1 ? linitial(parts) : NULL, llast(parts), -1);
 	Oid schema;
@@ -82,10 +113,11 @@ new_name(const char *given, const char *suffix)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_TABLE_DEFINITION),
 						errmsg("a table of a vault cannot be temporary"),
 						errhint("Name a schema that lasts.")));
-	if (OidIsValid(get_relname_relid(name.name, schema)))
-		ereport(ERROR, (errcode(ERRCODE_DUPLICATE_TABLE),
-						errmsg("relation %s already exists", name_sql(name, "")),
-						errhint("Choose another name, or drop it first.")));
+	if (pg_namespace_aclcheck(schema, GetUserId(), ACL_CREATE) != ACLCHECK_OK)
+		ereport(ERROR, (errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+						errmsg("permission denied for schema %s", quote_identifier(name.schema)),
+						errhint("Making an object there takes CREATE on the schema.")));
+	(void) unused_name_sql(name, "");
 	return name;
 }
 

@@ -32,6 +32,9 @@ extern NewName name_of(Oid relation);
 extern char *name_sql(NewName name, const char *suffix);
 extern void check_name_length(const char *name, const char *suffix);
 
+/* Like name_sql(), but refuses a name that is taken. */
+extern char *unused_name_sql(NewName name, const char *suffix);
+
 /* A table's name without a leading hub_, link_ or dim_. */
 extern const char *name_stem(const char *name);
 

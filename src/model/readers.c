@@ -99,7 +99,7 @@ define_view(const HistoryTable *table, const char *role, const char *template)
 		view_replace(view, reader_query(template, table));
 		return view;
 	}
-	run_as_owner(table->relation, psprintf("CREATE VIEW %s AS %s", name_sql(name, suffix),
+	run_as_owner(table->relation, psprintf("CREATE VIEW %s AS %s", unused_name_sql(name, suffix),
 										   reader_query(template, table)));
 	view = relation_named(name, suffix);
 	part_record(table->relation, role, view);

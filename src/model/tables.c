@@ -99,8 +99,8 @@ Oid
 table_create(NewName name, const char *suffix, const Layout *layout)
 {
 	char *sql = sql_fill("CREATE TABLE {table} ({columns}PRIMARY KEY ({key}))", "table",
-						 name_sql(name, suffix), "columns", column_definitions(name, layout), "key",
-						 index_columns(layout, layout->primary_key), NULL);
+						 unused_name_sql(name, suffix), "columns", column_definitions(name, layout),
+						 "key", index_columns(layout, layout->primary_key), NULL);
 	Oid table;
 
 	query_run(InvalidOid, sql, NULL, 0);
