@@ -1,0 +1,36 @@
+-- A vault with some history, and with values whose stored form a restore changes.
+CREATE SCHEMA stage;
+CREATE SCHEMA "My Vault";
+SET search_path = "My Vault";
+
+CREATE TYPE stage.mood AS ENUM ('sad', 'glad');
+CREATE TYPE stage.price AS (amount numeric, currency text);
+CREATE TABLE stage.member (
+    gone int, id int, town text, mood stage.mood, moods stage.mood[], fee stage.price,
+    weight float8, seen timestamptz, profile jsonb, essay text);
+ALTER TABLE stage.member DROP gone;
+
+SELECT dv.create_source('psa', 'stage.member', '{id}', on_error => 'quarantine');
+SELECT dv.create_hub('hub_member', '{id}'), dv.create_hub('hub_town', '{town}', false);
+SELECT dv.create_link('link_home', '{hub_member, hub_town}');
+SELECT dv.map('psa', 'link_home');
+
+-- A dropped column gives the later ones other numbers after a restore.
+ALTER TABLE psa ADD scratch int;
+ALTER TABLE psa DROP scratch;
+
+SELECT dv.create_satellite('sat_member', 'hub_member', 'psa');
+SELECT dv.create_satellite('sat_home', 'link_home', 'psa', '{fee}');
+
+INSERT INTO stage.member
+SELECT g, 'town ' || g % 3, 'glad', '{sad, glad}', ROW(1.50, 'EUR')::stage.price, g / 7.0,
+    '2024-01-01 10:00+01', '{"b": [1.0], "a": null}', repeat(md5(g::text), 1000)
+FROM generate_series(1, 10) g;
+CALL dv.load('psa', '2024-01-01', note => 'January');
+
+ALTER TABLE stage.member ADD nickname text;
+UPDATE stage.member SET nickname = 'Ace' WHERE id = 1;
+DELETE FROM stage.member WHERE id = 10;
+INSERT INTO stage.member (town) VALUES ('a bad row');
+CALL dv.load('psa', '2024-02-01');
+DELETE FROM stage.member WHERE id IS NULL;
