@@ -9,6 +9,7 @@ copy=datavault_dump_copy
 scratch=$(mktemp -d)
 export PGOPTIONS='-c client_min_messages=error' PGTZ=UTC
 
+# shellcheck disable=SC2317  # the trap calls it
 clean_up() {
     dropdb --if-exists "$original"
     dropdb --if-exists "$copy"

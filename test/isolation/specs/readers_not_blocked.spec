@@ -30,8 +30,11 @@ step read
 step end_reading { COMMIT; }
 step vacuum { VACUUM psa, hub, sat; }
 
-# A reader sees nothing of a load until it commits, and then all of it.  Vacuum goes on too.
-permutation first_load grow open_load read vacuum commit_load read
+# A reader sees nothing of a load until it commits, and then all of it.
+permutation first_load grow open_load read commit_load read
+
+# Vacuum goes on too.
+permutation first_load open_load vacuum commit_load
 
 # Even a large first load neither waits for a reader that was there before, nor blocks it.
 permutation grow begin_reading read open_load read commit_load read end_reading
