@@ -2,8 +2,8 @@
  * trace.c
  *		Writing a source's trace.
  *
- * The merges write one table after another, so a row of the trace holds runs
- * of keys, one run a table.  A single event takes a single row.
+ * A row of the trace holds runs of keys, one run a table.  A large load writes
+ * each run as it fills; a single event takes a single row.
  */
 #include "postgres.h"
 
@@ -19,6 +19,14 @@
 #define ROW_KEYS 72
 #define ROW_RUNS 16
 
+typedef struct Run
+{
+	Oid table;
+	int32 count; /* or TRACE_EVERYTHING */
+	pg_uuid_t keys[ROW_KEYS];
+	TimestampTz times[ROW_KEYS];
+} Run;
+
 struct Trace
 {
 	const Source *source;
@@ -27,7 +35,9 @@ struct Trace
 	int64 change_id;
 	int64 nrows;
 	Position mark;
+	List *runs; /* one for each table */
 
+	/* The row being put together. */
 	int nruns;
 	Oid tables[ROW_RUNS];
 	int32 counts[ROW_RUNS];
@@ -47,6 +57,7 @@ trace_begin(const Source *source, int64 change_id)
 	trace->change_id = change_id;
 	trace->nrows = trace->nruns = trace->nkeys = 0;
 	trace->mark = NO_MARK;
+	trace->runs = NIL;
 	return trace;
 }
 
@@ -124,40 +135,67 @@ write_row(Trace *trace)
 	trace->nruns = trace->nkeys = 0;
 }
 
+/* Moves a run into the row. */
+static void
+close_run(Trace *trace, Run *run)
+{
+	int nkeys = run->count == TRACE_EVERYTHING ? 0 : run->count;
+
+	if (trace->nkeys + nkeys > ROW_KEYS || trace->nruns == ROW_RUNS)
+		write_row(trace);
+	trace->tables[trace->nruns] = run->table;
+	trace->counts[trace->nruns++] = run->count;
+	memcpy(trace->keys + trace->nkeys, run->keys, nkeys * sizeof(pg_uuid_t));
+	memcpy(trace->times + trace->nkeys, run->times, nkeys * sizeof(TimestampTz));
+	trace->nkeys += nkeys;
+	run->count = 0;
+}
+
+static Run *
+run_of(Trace *trace, const Store *table)
+{
+	MemoryContext caller;
+	ListCell *cell;
+	Run *run;
+
+	foreach(cell, trace->runs)
+		if (((Run *) lfirst(cell))->table == RelationGetRelid(table->relation))
+			return lfirst(cell);
+
+	caller = MemoryContextSwitchTo(trace->context);
+	run = palloc(sizeof(Run));
+	run->table = RelationGetRelid(table->relation);
+	run->count = table->was_empty ? TRACE_EVERYTHING : 0;
+	trace->runs = lappend(trace->runs, run);
+	MemoryContextSwitchTo(caller);
+	return run;
+}
+
 void
 trace_key(Trace *trace, const Store *table, const pg_uuid_t *key, TimestampTz time)
 {
-	Oid relation = RelationGetRelid(table->relation);
-	bool continues = trace->nruns > 0 && trace->tables[trace->nruns - 1] == relation;
+	Run *run = run_of(trace, table);
 
-	if (continues && trace->counts[trace->nruns - 1] == TRACE_EVERYTHING)
+	if (run->count == TRACE_EVERYTHING)
 		return;
-	if (continues && hash_equal(&trace->keys[trace->nkeys - 1], key))
+	if (run->count > 0 && hash_equal(&run->keys[run->count - 1], key))
 	{
-		trace->times[trace->nkeys - 1] = Min(trace->times[trace->nkeys - 1], time);
+		run->times[run->count - 1] = Min(run->times[run->count - 1], time);
 		return;
 	}
-
-	if (trace->nkeys == ROW_KEYS || (!continues && trace->nruns == ROW_RUNS))
-	{
-		write_row(trace);
-		continues = false;
-	}
-	if (!continues)
-	{
-		trace->tables[trace->nruns] = relation;
-		trace->counts[trace->nruns++] = table->was_empty ? TRACE_EVERYTHING : 0;
-		if (table->was_empty)
-			return;
-	}
-	trace->counts[trace->nruns - 1]++;
-	trace->keys[trace->nkeys] = *key;
-	trace->times[trace->nkeys++] = time;
+	if (run->count == ROW_KEYS)
+		close_run(trace, run);
+	run->keys[run->count] = *key;
+	run->times[run->count++] = time;
 }
 
 void
 trace_end(Trace *trace)
 {
+	ListCell *cell;
+
+	foreach(cell, trace->runs)
+		close_run(trace, lfirst(cell));
 	if (trace->nruns > 0 || !TIMESTAMP_IS_NOBEGIN(trace->mark.time))
 		write_row(trace);
 	if (trace->store != NULL)

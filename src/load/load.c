@@ -4,7 +4,9 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "fmgr.h"
+#include "storage/bufmgr.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
@@ -140,6 +142,16 @@ dv_ingest(PG_FUNCTION_ARGS)
 	PG_RETURN_INT64(call.id);
 }
 
+static BlockNumber
+relation_pages(Oid table)
+{
+	Relation relation = table_open(table, AccessShareLock);
+	BlockNumber pages = RelationGetNumberOfBlocks(relation);
+
+	table_close(relation, NoLock);
+	return pages;
+}
+
 static void
 run_backfill(void *argument)
 {
@@ -147,6 +159,8 @@ run_backfill(void *argument)
 	Load *load = load_begin(call->source, 0);
 	Feed *feed = feed_begin(load, call->mappings, call->satellites);
 
+	/* Only the order of magnitude matters, and a page holds dozens of rows. */
+	load->expected_keys = 20 * (int64) relation_pages(call->source->relation);
 	history_replay(call->source, feed_history, feed);
 	feed_finish(feed);
 	journal_finish(load);

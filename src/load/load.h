@@ -32,6 +32,7 @@ typedef struct Load
 	MemoryContext context;
 	SpoolPool *pool;
 	Trace *trace;
+	int64 expected_keys; /* roughly how many the merges will see */
 
 	TimestampTz clock; /* when its turn came */
 	TimestampTz time; /* of the rows that have none of their own */

@@ -460,7 +460,8 @@ psa_merge(Intake *intake, HistoryCallback callback, void *argument)
 	const SpoolItem *next;
 
 	merge.reader->psa->trace = intake->load->trace;
-	store_expect(merge.reader->psa->store, spool_count(intake->rows));
+	intake->load->expected_keys = spool_count(intake->rows);
+	store_expect(merge.reader->psa->store, intake->load->expected_keys);
 	caller = MemoryContextSwitchTo(per_key);
 	while ((next = spool_peek(intake->rows)) != NULL)
 	{

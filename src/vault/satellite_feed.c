@@ -195,9 +195,24 @@ same_effect(const Event *a, const Event *b, int record_source)
 		   b->nulls[record_source];
 }
 
+/* As far as earlier loads tell, is this source row its parent's only member? */
+static bool
+is_alone(const SatelliteFeed *feed, const List *events)
+{
+	const ListCell *cell;
+
+	if (!feed->has_implicit_members || !feed->members->was_empty)
+		return false;
+	foreach(cell, events)
+		if (!hash_equal(&((Event *) lfirst(cell))->header.item.key,
+						&((Event *) lfirst(cell))->header.member))
+			return false;
+	return true;
+}
+
 /* False if the source row changed only in columns that this satellite lacks. */
 static bool
-concerns_satellite(const SatelliteFeed *feed, const List *events)
+concerns_satellite(const SatelliteFeed *feed, const List *events, bool alone)
 {
 	int record_source = feed->satellite->event_desc->natts - 1;
 	const Event *current = NULL;
@@ -211,8 +226,7 @@ concerns_satellite(const SatelliteFeed *feed, const List *events)
 		if (header->is_new)
 		{
 			/* Being delivered again matters, unless the parent has no other member. */
-			if (feed->latest_wins &&
-				!(feed->members->was_empty && hash_equal(&header->item.key, &header->member)))
+			if (feed->latest_wins && !alone)
 				return true;
 			if (header->kind == EVENT_LEFT || header->kind == EVENT_WITHDRAWN)
 				return true;
@@ -230,10 +244,18 @@ void
 satellite_feed_add(SatelliteFeed *feed, const History *history)
 {
 	List *events = history_events(feed, history);
+	bool alone = is_alone(feed, events);
 	ListCell *cell;
 
-	if (enable_shortcuts && !concerns_satellite(feed, events))
+	if (enable_shortcuts && !concerns_satellite(feed, events, alone))
 		return;
+
+	/* Merged twice, an immutable one might warn of a change that then is none. */
+	if (enable_shortcuts && alone && !feed->satellite->immutable && history->withdrawn == NIL)
+	{
+		satellite_merge_early(feed, events);
+		return;
+	}
 	foreach(cell, events)
 	{
 		Event *event = lfirst(cell);

@@ -16,7 +16,7 @@
 #include "catalog/query.h"
 #include "vault/satellite_merge.h"
 
-typedef struct Merge
+typedef struct SatelliteMerge
 {
 	SatelliteFeed *feed;
 	Timeline *timeline;
@@ -36,7 +36,6 @@ take_events(Merge *merge)
 	const EventHeader *header;
 
 	merge->events = NIL;
-	merge->from = satellite->immutable ? DT_NOBEGIN : DT_NOEND;
 	while ((header = spool_take(merge->feed->events, &merge->parent.key)) != NULL)
 	{
 		Event *event = event_create(satellite, header);
@@ -45,7 +44,6 @@ take_events(Merge *merge)
 			spool_item_row(header, sizeof(EventHeader), satellite->event_desc, event->values,
 						   event->nulls);
 		merge->events = lappend(merge->events, event);
-		merge->from = Min(merge->from, header->from);
 	}
 }
 
@@ -258,7 +256,11 @@ replay_events(Merge *merge)
 static void
 merge_parent(Merge *merge)
 {
-	take_events(merge);
+	ListCell *cell;
+
+	merge->from = merge->feed->satellite->immutable ? DT_NOBEGIN : DT_NOEND;
+	foreach(cell, merge->events)
+		merge->from = Min(merge->from, ((Event *) lfirst(cell))->header.from);
 	identify_members(merge);
 	complete_members(merge);
 
@@ -286,31 +288,62 @@ close_unapplied(const Satellite *satellite, Timeline *unapplied)
 				 errhint("Its _changes view lists them beside the originals.")));
 }
 
-static void
-merge_parents(SatelliteFeed *feed)
+static Merge *
+merge_open(SatelliteFeed *feed, int64 expected_rows)
 {
 	const Satellite *satellite = feed->satellite;
-	Merge merge = {feed, timeline_open(store_open(satellite->relation, satellite->layout))};
+	MemoryContext caller = MemoryContextSwitchTo(feed->load->context);
+	Merge *merge = palloc0(sizeof(Merge));
+
+	merge->feed = feed;
+	merge->timeline = timeline_open(store_open(satellite->relation, satellite->layout));
+	merge->timeline->trace = feed->load->trace;
+	store_expect(merge->timeline->store, expected_rows);
+	if (satellite->immutable)
+	{
+		merge->unapplied = timeline_open(store_open(satellite->changes, satellite->layout));
+		store_skip_probes_if_unused(merge->unapplied->store);
+	}
+	MemoryContextSwitchTo(caller);
+	return merge;
+}
+
+static void
+merge_close(Merge *merge)
+{
+	if (merge->unapplied != NULL)
+		close_unapplied(merge->feed->satellite, merge->unapplied);
+	store_close(merge->timeline->store);
+}
+
+void
+satellite_merge_early(SatelliteFeed *feed, List *events)
+{
+	if (feed->early == NULL)
+		feed->early = merge_open(feed, feed->load->expected_keys);
+	feed->early->parent.key = ((Event *) linitial(events))->header.item.key;
+	feed->early->events = events;
+	merge_parent(feed->early);
+}
+
+static void
+merge_spooled(SatelliteFeed *feed)
+{
+	Merge *merge = merge_open(feed, spool_count(feed->events));
 	MemoryContext per_parent =
 		AllocSetContextCreate(CurrentMemoryContext, "datavault parent", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller;
 	const SpoolItem *next;
 
-	merge.timeline->trace = feed->load->trace;
-	store_expect(merge.timeline->store, spool_count(feed->events));
 	if (!feed->has_implicit_members)
 		store_expect(feed->members, spool_count(feed->events));
-	if (satellite->immutable)
-	{
-		merge.unapplied = timeline_open(store_open(satellite->changes, satellite->layout));
-		store_skip_probes_if_unused(merge.unapplied->store);
-	}
 
 	caller = MemoryContextSwitchTo(per_parent);
 	while ((next = spool_peek(feed->events)) != NULL)
 	{
-		merge.parent.key = next->key;
-		merge_parent(&merge);
+		merge->parent.key = next->key;
+		take_events(merge);
+		merge_parent(merge);
 		MemoryContextReset(per_parent);
 	}
 	MemoryContextSwitchTo(caller);
@@ -319,15 +352,15 @@ merge_parents(SatelliteFeed *feed)
 
 	if (feed->reader != NULL)
 		history_close(feed->reader);
-	if (merge.unapplied != NULL)
-		close_unapplied(satellite, merge.unapplied);
-	store_close(merge.timeline->store);
+	merge_close(merge);
 }
 
 void
 satellite_merge(SatelliteFeed *feed)
 {
+	if (feed->early != NULL)
+		merge_close(feed->early);
 	if (spool_count(feed->events) > 0)
-		merge_parents(feed);
+		merge_spooled(feed);
 	store_close(feed->members);
 }

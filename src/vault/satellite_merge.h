@@ -73,7 +73,9 @@ typedef struct SatelliteFeed
 	/* Does the most recently delivered member decide? */
 	bool latest_wins;
 
-	HistoryReader *reader; /* opened when needed */
+	/* Opened when needed. */
+	HistoryReader *reader;
+	struct SatelliteMerge *early;
 } SatelliteFeed;
 
 /* satellite_feed.c */
@@ -102,6 +104,13 @@ typedef struct Parent
 extern List *parent_versions(SatelliteFeed *feed, Parent *parent, const List *state);
 
 /* satellite_merge.c */
+
+/*
+ * Merges a parent's only member at once, which saves sorting its events.  If
+ * the load then brings a second, the parent is merged again with both.
+ */
+extern void satellite_merge_early(SatelliteFeed *feed, List *events);
+
 extern void satellite_merge(SatelliteFeed *feed);
 
 #endif
