@@ -69,7 +69,8 @@ needs_new_type(const Source *source, int ordinal, Oid type)
 
 	if (type == column->type || (column->rule != NULL && is_string_type(type)))
 		return false;
-	if (column->type != TEXTOID && type_widens_to(column->type, type))
+	if (column->type != TEXTOID && column->type != TEXTARRAYOID &&
+		type_widens_to(column->type, type))
 		return true;
 	if (type_widens_to(type, column->type))
 		return false;
