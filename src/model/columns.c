@@ -124,7 +124,7 @@ check_name_is_free(const HistoryTable *table, const char *name)
 
 /* If the column is in a business key, now or when a satellite is mapped again. */
 static void
-check_type_suits_keys(const Source *source, int column, Oid type)
+check_type_suits_keys(const Source *source, int column, const char *name, Oid type)
 {
 	List *mappings = list_copy(source->mappings);
 	ListCell *cell;
@@ -134,8 +134,7 @@ check_type_suits_keys(const Source *source, int column, Oid type)
 			mappings = lappend(mappings, &((Satellite *) lfirst(cell))->parent);
 	foreach(cell, mappings)
 		if (list_member_int(((Mapping *) lfirst(cell))->columns, oldest_column(source, column)))
-			check_business_key_type(source, source->columns[newest_column(source, column)].name,
-									type);
+			check_business_key_type(source, name, type);
 }
 
 static char *
@@ -162,7 +161,7 @@ column_add(const Source *source, const char *name, Oid type, int predecessor)
 	check_data_column_name(name);
 	check_column_count(source, column + 1);
 	if (predecessor != NO_COLUMN)
-		check_type_suits_keys(source, predecessor, type);
+		check_type_suits_keys(source, predecessor, name, type);
 	check_name_is_free(psa, name);
 	alter_table(psa, action);
 
@@ -268,7 +267,7 @@ column_change_type(const Source *source, int column, Oid type)
 	ListCell *table;
 	ListCell *statements;
 
-	check_type_suits_keys(source, column, type);
+	check_type_suits_keys(source, column, source->columns[column].name, type);
 	PG_TRY();
 	{
 		saved = alter_types(source, column, type);
