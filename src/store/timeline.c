@@ -133,7 +133,6 @@ insert_version(Timeline *timeline, const Version *version)
 
 	store_insert(timeline->store, values, nulls);
 	trace_version(timeline, version);
-	timeline->ninserted++;
 }
 
 static Version *
@@ -218,8 +217,11 @@ timeline_put(Timeline *timeline, List *versions)
 		timeline->npassed += list_length(versions);
 	remove_stored(timeline, at, true);
 	if (!stored)
+	{
 		foreach(cell, versions)
 			insert_version(timeline, lfirst(cell));
+		timeline->ninserted++;
+	}
 	return true;
 }
 

@@ -46,7 +46,7 @@ typedef struct Timeline
 {
 	Store *store;
 	int npayload;
-	int64 ninserted;
+	int64 ninserted; /* positions, however many rows each has */
 	struct Trace *trace; /* if set, told of each version that comes or goes */
 
 	/* The key at hand; all of it lives in the caller's memory context. */
