@@ -151,9 +151,15 @@ dv_map(PG_FUNCTION_ARGS)
 	const Satellite *satellite = source_satellite(source, relation);
 	const Target *target;
 
-	if (satellite != NULL && !satellite->mapped && PG_ARGISNULL(2))
+	if (satellite != NULL)
 	{
-		resume_satellite(source, satellite);
+		if (!PG_ARGISNULL(2))
+			ereport(ERROR,
+					(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					 errmsg("cannot change the columns that feed %s", qualified_name(relation)),
+					 errhint("Leave out \"columns\", or create another satellite.")));
+		if (!satellite->mapped)
+			resume_satellite(source, satellite);
 		PG_RETURN_VOID();
 	}
 	target = require_target(relation);
