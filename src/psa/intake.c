@@ -11,7 +11,7 @@
 #include "psa/intake.h"
 
 static void
-admit_time(Load *load, TimestampTz time)
+check_time(const Load *load, TimestampTz time)
 {
 	if (time <= GHOST_TIME || time >= END_OF_TIME)
 		ereport(
@@ -25,6 +25,11 @@ admit_time(Load *load, TimestampTz time)
 						errmsg("load time %s of source %s is more than a day ahead of the clock",
 							   timestamptz_to_str(time), qualified_name(load->source->relation)),
 						errhint("If it is right, call dv.load() with force => true.")));
+}
+
+static void
+admit_time(Load *load, TimestampTz time)
+{
 	load->first_time = Min(load->first_time, time);
 	load->last_time = Max(load->last_time, time);
 }
@@ -44,7 +49,10 @@ intake_begin(Load *load)
 	intake->load = load;
 	intake->rows = spool_create(load->pool);
 	if (has_one_time(source))
+	{
+		check_time(load, load->time);
 		admit_time(load, load->time);
+	}
 	if (source->delivery != DELIVERY_SNAPSHOT)
 		return intake;
 
@@ -143,12 +151,19 @@ intake_end(Intake *intake)
 {
 	Load *load = intake->load;
 
+	/* Not during the scan, whose query would be the error's context. */
+	if (load->first_time <= load->last_time)
+	{
+		check_time(load, load->first_time);
+		check_time(load, load->last_time);
+	}
 	if (intake->snapshots == NULL)
 		return;
 
 	/* With no row to give it a time, an empty snapshot has the call's. */
 	if (load->source->scope == NIL && !has_one_time(load->source) && spool_count(intake->rows) == 0)
 	{
+		check_time(load, load->time);
 		admit_time(load, load->time);
 		snapshots_announce(intake->snapshots, &zero_hash, load->time);
 	}
