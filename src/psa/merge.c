@@ -275,9 +275,20 @@ compare_repeat(Merge *merge, Delivery *delivery, const Arrival *arrival)
 		delivery->differs = true;
 }
 
+/* So that a refusal can say which of the partial snapshots it means. */
+static void
+describe_scope(const Merge *merge, Scope *scope, const Version *row)
+{
+	const Source *source = merge->source;
+
+	if (source->scope != NIL && scope->description == NULL && row != NULL)
+		scope->description = MemoryContextStrdup(
+			merge->load->context, describe_key(source, source->scope, row->values, row->nulls));
+}
+
 /* For snapshots, each of which speaks of the key, with a row or without. */
 static void
-place_snapshots(Merge *merge, const pg_uuid_t *key, const Arrivals *arrivals, const Scope *scope)
+place_snapshots(Merge *merge, const pg_uuid_t *key, const Arrivals *arrivals, Scope *scope)
 {
 	int64 absorbed = filter_absorbed(merge->intake->filter, key);
 	TimestampTz restated = DT_NOBEGIN;
@@ -296,6 +307,8 @@ place_snapshots(Merge *merge, const pg_uuid_t *key, const Arrivals *arrivals, co
 		if (next < list_length(arrivals->list) &&
 			((Arrival *) list_nth(arrivals->list, next))->at.time == delivery->time)
 			arrival = list_nth(arrivals->list, next++);
+		if (arrival != NULL)
+			describe_scope(merge, scope, arrival->row);
 		if (absorbed > 0 && arrival != NULL)
 			recall_absorbed(merge, delivery, arrival, absorbed);
 

@@ -139,10 +139,12 @@ snapshots_find(Snapshots *snapshots, const pg_uuid_t *hash)
 }
 
 static char *
-describe_delivery(const Load *load, const Delivery *delivery)
+describe_delivery(const Load *load, const Scope *scope, const Delivery *delivery)
 {
 	char *source = qualified_name(load->source->relation);
 
+	if (scope->description != NULL)
+		source = psprintf("%s in scope %s", source, scope->description);
 	if (load->by_clock)
 		return psprintf("snapshot of source %s", source);
 	return psprintf("snapshot of source %s for %s", source, timestamptz_to_str(delivery->time));
@@ -150,7 +152,7 @@ describe_delivery(const Load *load, const Delivery *delivery)
 
 /* Is it to be recorded?  A repeat is not, nor an empty one while nothing is live. */
 static bool
-judge_delivery(const Load *load, const Delivery *delivery)
+judge_delivery(const Load *load, const Scope *scope, const Delivery *delivery)
 {
 	bool is_empty = delivery->keys + delivery->holds == 0;
 
@@ -161,7 +163,7 @@ judge_delivery(const Load *load, const Delivery *delivery)
 				ERROR,
 				(errcode(ERRCODE_UNIQUE_VIOLATION),
 				 errmsg("%s differs from the one already loaded",
-						describe_delivery(load, delivery)),
+						describe_delivery(load, scope, delivery)),
 				 errhint(
 					 "A snapshot arrives whole, in one call. Load a corrected one under a later time.")));
 		return false;
@@ -173,18 +175,18 @@ judge_delivery(const Load *load, const Delivery *delivery)
 
 	if (is_empty)
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-						errmsg("%s is empty", describe_delivery(load, delivery)),
+						errmsg("%s is empty", describe_delivery(load, scope, delivery)),
 						errdetail_plural("It would delete %lld live key.",
 										 "It would delete %lld live keys.", delivery->deletes,
 										 (long long) delivery->deletes),
 						errhint("If that is right, call dv.load() with force => true.")));
 	if (delivery->live_before >= MASS_DELETE_MIN_KEYS &&
 		delivery->deletes * 2 > delivery->live_before)
-		ereport(ERROR,
-				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				 errmsg("%s would delete %lld of %lld live keys", describe_delivery(load, delivery),
-						(long long) delivery->deletes, (long long) delivery->live_before),
-				 errhint("If that is right, call dv.load() with force => true.")));
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("%s would delete %lld of %lld live keys",
+							   describe_delivery(load, scope, delivery),
+							   (long long) delivery->deletes, (long long) delivery->live_before),
+						errhint("If that is right, call dv.load() with force => true.")));
 	return true;
 }
 
@@ -207,7 +209,7 @@ snapshots_finish(Snapshots *snapshots)
 				Int64GetDatum(snapshots->keys_known)};
 			bool nulls[SNAPSHOT_FIELDS] = {false};
 
-			if (!judge_delivery(snapshots->load, delivery))
+			if (!judge_delivery(snapshots->load, scope, delivery))
 				continue;
 			store_insert(snapshots->store, values, nulls);
 			trace_delivery(snapshots->load->trace, (Position){delivery->time, 0});

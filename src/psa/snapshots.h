@@ -27,6 +27,7 @@ typedef struct Delivery
 typedef struct Scope
 {
 	pg_uuid_t hash; /* zero in a source without scopes */
+	const char *description; /* its values, once the merge has met them */
 	List *arriving; /* by time */
 	List *loaded; /* by time, from the first arriving one on */
 	bool is_read;
