@@ -19,10 +19,17 @@ version_to_jsonb(const Source *source, const Version *row)
 	Field *fields = palloc0(count * sizeof(Field));
 	Datum *values = palloc(count * sizeof(Datum));
 	bool *nulls = palloc0(count * sizeof(bool));
-	static const Oid control_types[NUM_CONTROLS] = {TIMESTAMPTZOID, INT8OID, TEXTOID};
+	Oid control_types[NUM_CONTROLS] = {TIMESTAMPTZOID, INT8OID, TEXTOID};
 	Datum controls[NUM_CONTROLS] = {TimestampTzGetDatum(row->at.time),
 									Int64GetDatum(row->at.sequence),
 									CStringGetTextDatum(row->deleted ? "D" : "U")};
+
+	/* In a form that these columns read back as the same value. */
+	if (source_control(source, CONTROL_LOAD_TS)->type == TIMESTAMPOID ||
+		source_control(source, CONTROL_LOAD_TS)->type == DATEOID)
+		control_types[CONTROL_LOAD_TS] = TIMESTAMPOID;
+	if (source_control(source, CONTROL_SEQUENCE)->type == PG_LSNOID)
+		control_types[CONTROL_SEQUENCE] = PG_LSNOID;
 
 	for (int i = 0; i < count; i++)
 	{
