@@ -1,0 +1,109 @@
+-- dv.ingest: JSON events straight into the vault.
+\pset null (null)
+CREATE SCHEMA ingest;
+SET search_path = ingest;
+SET timezone = 'UTC';
+SET datestyle = 'ISO';
+
+CREATE TABLE stage (order_no int, customer text, amount numeric, op text);
+SELECT dv.create_source('orders', 'stage', '{order_no}', operation_column => 'op');
+SELECT dv.create_hub('hub_order', '{order_no}');
+SELECT dv.create_hub('hub_customer', '{customer}');
+SELECT dv.create_link('link_sale', '{hub_order,hub_customer}');
+SELECT dv.create_satellite('sat_sale', 'link_sale', 'orders');
+CREATE VIEW sales AS
+SELECT order_no, customer, amount FROM sat_sale_current JOIN link_sale USING (sale_hk)
+JOIN hub_order USING (order_hk) JOIN hub_customer USING (customer_hk) ORDER BY 1;
+
+-- A transaction reads its own write, and a rollback takes it back.  The staging table is not read.
+INSERT INTO stage VALUES (9, 'not read', 0, 'I');
+BEGIN;
+SELECT dv.ingest('orders', '{"order_no": 1, "customer": "Ann", "amount": 9.50, "op": "I"}') AS id \gset
+TABLE sales;
+SELECT :id = dv.last_load_id() AS is_last, status, rows_new FROM dv.loads WHERE load_id = :id;
+SAVEPOINT before_update;
+SELECT FROM dv.ingest('orders', '{"order_no": 1, "customer": "Ann", "amount": 12, "op": "U"}');
+TABLE sales;
+ROLLBACK TO before_update;
+TABLE sales;
+ROLLBACK;
+TABLE sales;
+
+-- An array is one load.  A field may be in another case; one left out is NULL.
+DROP TABLE stage;
+SELECT FROM dv.ingest('orders', '[{"order_no": 1, "customer": "Ann", "amount": 5, "op": "I"},
+                                  {"ORDER_NO": "2", "Customer": "Bob", "op": "I"}]', '2024-01-01');
+SELECT FROM dv.ingest('orders', '{"order_no": 1, "op": "D"}', '2024-01-02');
+SELECT FROM dv.ingest('orders', '[]');
+SELECT order_no, customer, amount, dv_valid_from::date, dv_valid_to::date FROM orders_history ORDER BY 1;
+
+-- Many calls in one statement are a version each.
+SELECT count(dv.ingest('orders', jsonb_build_object('order_no', 3, 'customer', 'Cy', 'amount', i, 'op', 'U')))
+FROM generate_series(1, 5) i;
+SELECT array_agg(amount ORDER BY dv_valid_from) FROM orders_history WHERE order_no = 3;
+
+-- One bad event fails the call.
+SELECT dv.ingest('orders', '[{"order_no": 4, "op": "I"}, {"order_no": 5, "colour": "red", "op": "I"}]');
+SELECT dv.ingest('orders', NULL);
+SELECT dv.ingest('orders', '42');
+
+-- Or it is quarantined as it came.  Order 4 loads, and the empty event is skipped.
+SELECT dv.alter_source('orders', on_error => 'quarantine');
+SELECT FROM dv.ingest('orders', '[
+    {"order_no": 4, "op": "I"}, {},
+    {"order_no": 5, "colour": "red", "op": "I"},
+    {"order_no": 6, "amount": "much", "op": "I"},
+    {"order_no": 7, "amount": 1, "Amount": 2, "op": "I"},
+    {"order_no": 8},
+    {"order_no": 1.5, "op": "I"}, {"order_no": 3000000000, "op": "I"}, {"order_no": [9], "op": "I"},
+    {"customer": "Ann", "op": "I"}, "text", null, [1]]');
+SELECT reason, row_data FROM dv.errors WHERE load_id = dv.last_load_id() ORDER BY reason COLLATE "C", row_data::text;
+SELECT rows_read, rows_new, rows_skipped, rows_rejected FROM dv.loads WHERE load_id = dv.last_load_id();
+
+-- Values take their columns' types: the same row from the staging table is a repeat.
+CREATE TYPE mood AS ENUM ('good', 'bad');
+CREATE TYPE place AS (city text, zip int);
+CREATE TABLE stage_typed (id uuid, ok boolean, big bigint, ratio float8, day date, at timestamptz, span interval,
+                          raw bytea, mood mood, tags int[], place place, doc jsonb, note json, label varchar(9),
+                          code char(4), sent timestamptz, lsn pg_lsn);
+SELECT dv.create_source('typed', 'stage_typed', '{id}', 'incremental', 'sent', 'lsn');
+SELECT FROM dv.ingest('typed', '{
+    "id": "00000000-0000-0000-0000-00000000000A", "ok": true, "big": 9007199254740993, "ratio": 0.1,
+    "day": "2024-02-29", "at": "2024-01-01T12:00:00+02:00", "span": "P1DT2H", "raw": "\\x01ff", "mood": "good",
+    "tags": [1, null], "place": {"city": "Oslo", "zip": 150}, "doc": {"a": [1]}, "note": "hi", "label": 42,
+    "code": "ab", "sent": "2024-01-01T00:00:00Z", "lsn": "0/10"}');
+\x on
+SELECT dv_load_ts, dv_load_seq, id, ok, big, ratio, day, at, span, raw, mood, tags, place, doc, note, label, code FROM typed;
+\x off
+INSERT INTO stage_typed VALUES ('00000000-0000-0000-0000-00000000000a', true, 9007199254740993, 0.1, '2024-02-29',
+    '2024-01-01 10:00Z', '1 day 2 hours', '\x01ff', 'good', '{1,NULL}', '(Oslo,150)', '{"a": [1]}', '"hi"', '42',
+    'ab', '2024-01-01', '0/10');
+CALL dv.load('typed');
+SELECT rows_unchanged FROM dv.loads WHERE load_id = dv.last_load_id();
+SELECT dv.alter_source('typed', on_error => 'quarantine');
+SELECT FROM dv.ingest('typed', (
+    SELECT jsonb_agg('{"id": "00000000-0000-0000-0000-00000000000b", "sent": "2024-01-02Z", "lsn": "0/20"}' || misfit)
+    FROM jsonb_array_elements('[{"ok": 2}, {"day": "2023-02-29"}, {"mood": "so-so"}, {"tags": ["x"]},
+                                {"tags": {"a": 1}}, {"place": [1]}, {"place": {"zip": "x"}}, {"raw": "\\xz"},
+                                {"sent": "soon"}, {"lsn": 7}]') misfit));
+SELECT split_part(reason, ', for key', 1) AS reason FROM dv.errors WHERE load_id = dv.last_load_id() ORDER BY 1;
+
+-- An event can mark a column of any type as unchanged.
+CREATE TABLE stage_doc (id int, n int, tags int[]);
+SELECT dv.create_source('doc', 'stage_doc', '{id}', 'incremental', unchanged_marker => '?');
+SELECT FROM dv.ingest('doc', '{"id": 1, "n": 1, "tags": [1, 2]}');
+SELECT FROM dv.ingest('doc', '{"id": 1, "n": 2, "tags": "?"}');
+-- A column added to the staging table is a field from then on.
+ALTER TABLE stage_doc ADD colour text;
+SELECT FROM dv.ingest('doc', '{"id": 1, "n": "?", "tags": "?", "colour": "red"}');
+SELECT n, tags, colour FROM doc_history ORDER BY dv_valid_from;
+
+-- Snapshot sources and REPEATABLE READ are refused.
+SELECT dv.create_source('whole', 'stage_doc', '{id}');
+SELECT dv.ingest('whole', '{"id": 1}');
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+SELECT dv.ingest('doc', '{"id": 1}');
+ROLLBACK;
+
+SET client_min_messages = warning;
+DROP SCHEMA ingest CASCADE;
