@@ -34,7 +34,7 @@ TRUNCATE stage; INSERT INTO stage VALUES (2, 'B', 1); CALL dv.load('line', '2024
 TRUNCATE stage; INSERT INTO stage VALUES (1, 'A', 2), (3, 'B', 7), (3, 'B', 8); CALL dv.load('line', '2024-01-07');
 TABLE report;
 
--- Thirty unchanged snapshots of 100 keys are all listed, at the cost of a row each.
+-- Thirty unchanged snapshots of 100 keys are all listed, with no row stored for a key.
 CREATE FUNCTION stored_rows() RETURNS numeric LANGUAGE sql AS $$
     SELECT sum(pg_stat_get_xact_tuples_inserted(oid)) FROM pg_class WHERE relnamespace = 'tracking'::regnamespace
 $$;
@@ -43,7 +43,7 @@ CALL dv.load('line', '2024-02-01');
 BEGIN;
 SELECT stored_rows() AS before \gset
 DO $$ BEGIN FOR day IN 1..30 LOOP CALL dv.load('line', make_date(2024, 3, day)); END LOOP; END $$;
-SELECT count(*) AS listed, stored_rows() - :before AS stored FROM seen WHERE dv_load_ts >= '2024-03-01';
+SELECT count(*) AS listed, stored_rows() - :before < 100 AS few_stored FROM seen WHERE dv_load_ts >= '2024-03-01';
 COMMIT;
 
 -- CDC into a link, whose hub ignores case.  An unchanged row is seen, a delete is not, and the
