@@ -39,6 +39,7 @@ TRUNCATE stage;
 INSERT INTO stage VALUES (NULL, 'Riga', 'app', 'secret'), (4, 'Graz', 'app', 'secret'), (4, 'Linz', 'app', 'secret');
 CALL dv.load('customer', '2024-01-03');
 SELECT FROM dv.ingest('customer', '{"id": "five", "card": "secret", "CARD": "secret"}');
+SELECT FROM dv.ingest('customer', '[{"after": {"id": 5, "card": {"no": "secret"}}}, [{"card": "secret"}], 5]');
 SELECT row_data FROM dv.errors WHERE source = 'customer'::regclass ORDER BY row_data::text;
 \set VERBOSITY default
 

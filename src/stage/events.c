@@ -188,14 +188,36 @@ is_excluded(const Source *source, const char *name)
 	return false;
 }
 
-/* Reads an object into the row.  Returns the names of its excluded fields. */
-static List *
+/* A bad event may have any shape, such as a row in an envelope, so this looks at every depth. */
+static Jsonb *
+without_excluded(const Source *source, JsonbValue *event)
+{
+	JsonbParseState *state = NULL;
+	JsonbIterator *iterator;
+	JsonbIteratorToken token;
+	JsonbValue value;
+
+	if (event->type != jbvBinary || source->exclude == NIL)
+		return JsonbValueToJsonb(event);
+
+	iterator = JsonbIteratorInit(event->val.binary.data);
+	while ((token = JsonbIteratorNext(&iterator, &value, false)) != WJB_DONE)
+	{
+		if (token == WJB_KEY && is_excluded(source, json_text(&value)) &&
+			!names_contain(source->column_names, json_text(&value)))
+			JsonbIteratorNext(&iterator, &value, true);
+		else
+			event = pushJsonbValue(&state, token, token < WJB_BEGIN_ARRAY ? &value : NULL);
+	}
+	return JsonbValueToJsonb(event);
+}
+
+static void
 read_fields(InputRow *row, JsonbContainer *object)
 {
 	const Source *source = row->source;
 	JsonbIterator *iterator = JsonbIteratorInit(object);
 	Bitmapset *given = NULL;
-	List *excluded = NIL;
 	List *pending = NIL;
 	JsonbValue value;
 
@@ -207,8 +229,8 @@ read_fields(InputRow *row, JsonbContainer *object)
 
 		JsonbIteratorNext(&iterator, &value, true);
 		if (column == NO_COLUMN && is_excluded(source, name))
-			excluded = lappend(excluded, name);
-		else if (column == NO_COLUMN || source->columns[column].successor != NO_COLUMN)
+			continue;
+		if (column == NO_COLUMN || source->columns[column].successor != NO_COLUMN)
 			input_row_fault(row, ERRCODE_UNDEFINED_COLUMN,
 							psprintf("field \"%s\" is not a column", shortened(name)));
 		else if (bms_is_member(column, given))
@@ -222,29 +244,24 @@ read_fields(InputRow *row, JsonbContainer *object)
 		}
 	}
 	read_pending(row, pending);
-	return excluded;
 }
 
 static void
 read_event(Intake *intake, InputRow *row, JsonbValue *event)
 {
-	List *excluded = NIL;
 	Jsonb *bad_data = NULL;
 	void *body;
 	Size size;
 
 	input_row_reset(row);
 	if (event->type == jbvBinary && JsonContainerIsObject(event->val.binary.data))
-		excluded = read_fields(row, event->val.binary.data);
+		read_fields(row, event->val.binary.data);
 	else
 		input_row_fault(row, ERRCODE_INVALID_PARAMETER_VALUE, "event is not a JSON object");
 	input_row_finish(row, NULL);
 
 	if (row->staged.kind == STAGED_BAD)
-		bad_data = JsonbValueToJsonb(event);
-	if (bad_data != NULL && excluded != NIL)
-		bad_data = DatumGetJsonbP(DirectFunctionCall2(jsonb_delete_array, JsonbPGetDatum(bad_data),
-													  arg_texts(excluded).value));
+		bad_data = without_excluded(row->source, event);
 	body = input_row_body(row, bad_data, &size);
 	intake_add(intake, &row->staged, body, size);
 }
