@@ -48,10 +48,27 @@ key_names(const Target *target)
 	return list_concat(names, target->keys);
 }
 
+/* Without columns given, the source must have those of the key's names. */
+static List *
+default_names(const Source *source, const Target *target)
+{
+	List *names = key_names(target);
+	ListCell *cell;
+
+	foreach(cell, names)
+		if (find_column(source, lfirst(cell)) == NO_COLUMN)
+			ereport(ERROR, (errcode(ERRCODE_UNDEFINED_COLUMN),
+							errmsg("source %s has no column \"%s\"",
+								   qualified_name(source->relation), (char *) lfirst(cell)),
+							errhint("Give the source's columns for the key of %s in \"columns\".",
+									qualified_name(target->relation))));
+	return names;
+}
+
 List *
 mapping_columns(const Source *source, const Target *target, const List *names)
 {
-	List *columns = key_columns(source, names != NIL ? names : key_names(target));
+	List *columns = key_columns(source, names != NIL ? names : default_names(source, target));
 	ListCell *cell;
 
 	if (list_length(columns) != target->nparts)
