@@ -105,6 +105,7 @@ history_read(HistoryReader *reader, const pg_uuid_t *key, TimestampTz from)
 	history->key = *key;
 	history->from = from;
 	history->is_whole = reader->psa->nearlier == 0;
+	history->is_appended = reader->psa->nearlier == list_length(reader->psa->stored);
 
 	foreach(cell, reader->psa->stored)
 	{

@@ -29,6 +29,7 @@ typedef struct History
 	pg_uuid_t key;
 	TimestampTz from;
 	bool is_whole; /* the key has no version before that */
+	bool is_appended; /* it had none from then on, before the load at hand */
 
 	/* All steps from then on, after the last version and the last note before. */
 	List *steps;

@@ -107,6 +107,14 @@ trace_version(Timeline *timeline, const Version *version)
 		trace_key(timeline->trace, timeline->store, &version->key, version->at.time);
 }
 
+void
+timeline_resume(Timeline *timeline, List *versions)
+{
+	timeline->stored = NIL;
+	timeline->nearlier = timeline->npassed = 0;
+	timeline->state = live_versions(versions, list_length(versions));
+}
+
 static void
 insert_version(Timeline *timeline, const Version *version)
 {

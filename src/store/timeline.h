@@ -64,6 +64,9 @@ extern Timeline *timeline_open(Store *store);
 /* Begins with a key, whose versions from this time on are to be stated. */
 extern void timeline_begin(Timeline *timeline, const pg_uuid_t *key, TimestampTz from);
 
+/* The same with no probe, if the caller knows the last versions, and that they are the last. */
+extern void timeline_resume(Timeline *timeline, List *versions);
+
 /*
  * States the versions at the next position, ordered by hash diff.  Returns
  * whether the live ones differ from the state before; if not, none is stored.

@@ -253,7 +253,7 @@ satellite_feed_add(SatelliteFeed *feed, const History *history)
 	/* Merged twice, an immutable one might warn of a change that then is none. */
 	if (enable_shortcuts && alone && !feed->satellite->immutable && history->withdrawn == NIL)
 	{
-		satellite_merge_early(feed, events);
+		satellite_merge_early(feed, history, events);
 		return;
 	}
 	foreach(cell, events)

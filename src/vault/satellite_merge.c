@@ -25,6 +25,7 @@ typedef struct SatelliteMerge
 	/* The parent at hand. */
 	Parent parent;
 	TimestampTz from;
+	bool is_appended; /* do its earlier events give all that is stored of it? */
 	List *events; /* by position */
 	List *members; /* those that the load brought, by key */
 } Merge;
@@ -248,6 +249,8 @@ replay_events(Merge *merge)
 		parent->at = event->header.item.at;
 		if (parent->at.time >= merge->from && parent->load_id != 0)
 			timeline = state_position(merge, timeline);
+		else if (merge->is_appended)
+			timeline_resume(timeline, parent_versions(merge->feed, parent, NIL));
 		parent->load_id = 0;
 		parent->has_news = false;
 	}
@@ -264,7 +267,10 @@ merge_parent(Merge *merge)
 	identify_members(merge);
 	complete_members(merge);
 
-	timeline_begin(merge->timeline, &merge->parent.key, merge->from);
+	if (merge->is_appended)
+		timeline_resume(merge->timeline, NIL);
+	else
+		timeline_begin(merge->timeline, &merge->parent.key, merge->from);
 	if (merge->unapplied != NULL)
 		timeline_begin(merge->unapplied, &merge->parent.key, merge->from);
 	replay_events(merge);
@@ -317,11 +323,12 @@ merge_close(Merge *merge)
 }
 
 void
-satellite_merge_early(SatelliteFeed *feed, List *events)
+satellite_merge_early(SatelliteFeed *feed, const History *history, List *events)
 {
 	if (feed->early == NULL)
 		feed->early = merge_open(feed, feed->load->expected_keys);
-	feed->early->parent.key = ((Event *) linitial(events))->header.item.key;
+	feed->early->parent.key = history->key;
+	feed->early->is_appended = history->is_appended;
 	feed->early->events = events;
 	merge_parent(feed->early);
 }

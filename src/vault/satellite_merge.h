@@ -109,7 +109,7 @@ extern List *parent_versions(SatelliteFeed *feed, Parent *parent, const List *st
  * Merges a parent's only member at once, which saves sorting its events.  If
  * the load then brings a second, the parent is merged again with both.
  */
-extern void satellite_merge_early(SatelliteFeed *feed, List *events);
+extern void satellite_merge_early(SatelliteFeed *feed, const History *history, List *events);
 
 extern void satellite_merge(SatelliteFeed *feed);
 
