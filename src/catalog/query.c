@@ -7,6 +7,7 @@
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "executor/spi.h"
+#include "executor/tstoreReceiver.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
@@ -141,17 +142,14 @@ execute_at(Snapshot snapshot, const char *sql, const QueryArg *args, int nargs)
 								0);
 }
 
-List *
-query_run(Oid role, const char *sql, const QueryArg *args, int nargs)
-{
-	return query_run_at(InvalidSnapshot, role, sql, args, nargs);
-}
-
-List *
-query_run_at(Snapshot snapshot, Oid role, const char *sql, const QueryArg *args, int nargs)
+/* With a receiver, the statement only reads, under the active snapshot. */
+static List *
+run_statement(Snapshot snapshot, DestReceiver *receiver, Oid role, const char *sql,
+			  const QueryArg *args, int nargs)
 {
 	MemoryContext caller = CurrentMemoryContext;
-	SPIExecuteOptions options = {.read_only = IsInParallelMode()};
+	SPIExecuteOptions options = {.read_only = IsInParallelMode() || receiver != NULL,
+								 .dest = receiver};
 	int settings = NewGUCNestLevel();
 	Oid user;
 	int security;
@@ -177,6 +175,28 @@ query_run_at(Snapshot snapshot, Oid role, const char *sql, const QueryArg *args,
 	AtEOXact_GUC(false, settings);
 	SetUserIdAndSecContext(user, security);
 	return rows;
+}
+
+List *
+query_run(Oid role, const char *sql, const QueryArg *args, int nargs)
+{
+	return run_statement(InvalidSnapshot, NULL, role, sql, args, nargs);
+}
+
+List *
+query_run_at(Snapshot snapshot, Oid role, const char *sql, const QueryArg *args, int nargs)
+{
+	return run_statement(snapshot, NULL, role, sql, args, nargs);
+}
+
+void
+query_store(Tuplestorestate *rows, Oid role, const char *sql, const QueryArg *args, int nargs)
+{
+	DestReceiver *receiver = CreateTuplestoreDestReceiver();
+
+	SetTuplestoreDestReceiverParams(receiver, rows, CurrentMemoryContext, false, NULL, NULL);
+	run_statement(InvalidSnapshot, receiver, role, sql, args, nargs);
+	receiver->rDestroy(receiver);
 }
 
 void

@@ -9,6 +9,7 @@
 #include "nodes/params.h"
 #include "nodes/pg_list.h"
 #include "utils/snapshot.h"
+#include "utils/tuplestore.h"
 
 typedef struct QueryArg
 {
@@ -25,6 +26,7 @@ extern QueryArg arg_relations(const List *values);
 #define arg_int(value) ((QueryArg){INT4OID, Int32GetDatum(value), false})
 #define arg_ordinal(value) ((QueryArg){INT4OID, Int32GetDatum(value), (value) < 0})
 #define arg_bool(value) ((QueryArg){BOOLOID, BoolGetDatum(value), false})
+#define arg_time(value) ((QueryArg){TIMESTAMPTZOID, Int64GetDatum(value), false})
 #define arg_oid(type, value) ((QueryArg){type, ObjectIdGetDatum(value), !OidIsValid(value)})
 #define arg_relation(value) arg_oid(REGCLASSOID, value)
 
@@ -53,6 +55,10 @@ extern List *query_run(Oid role, const char *sql, const QueryArg *args, int narg
 /* The same, seeing of other transactions only what a snapshot does. */
 extern List *query_run_at(Snapshot snapshot, Oid role, const char *sql, const QueryArg *args,
 						  int nargs);
+
+/* Runs a query under the active snapshot, for more rows than memory may hold. */
+extern void query_store(Tuplestorestate *rows, Oid role, const char *sql, const QueryArg *args,
+						int nargs);
 
 #define QUERY_ARGS(...) \
 	(QueryArg[]){__VA_ARGS__}, sizeof((QueryArg[]){__VA_ARGS__}) / sizeof(QueryArg)

@@ -9,6 +9,7 @@
 #include "catalog/rights.h"
 #include "flow/derived.h"
 #include "model/names.h"
+#include "pit/snapshot_table.h"
 
 PG_FUNCTION_INFO_V1(dv_refresh);
 
@@ -18,6 +19,8 @@ static const struct
 	const char *kind;
 	RefreshFunction refresh;
 } refreshers[] = {
+	{"pit", snapshot_table_refresh},
+	{"bridge", snapshot_table_refresh},
 	{NULL, NULL},
 };
 

@@ -219,6 +219,20 @@ store_seek_sequence(Store *store, Datum key, int64 sequence)
 }
 
 void
+store_seek_row(Store *store, const Datum *values)
+{
+	ScanKeyData conditions[INDEX_MAX_KEYS];
+	ListCell *cell;
+
+	foreach(cell, store->layout->lookup)
+		ScanKeyInit(&conditions[foreach_current_index(cell)],
+					(AttrNumber) (foreach_current_index(cell) + 1), BTEqualStrategyNumber,
+					store->layout->fields[lfirst_int(cell)].type == UUIDOID ? F_UUID_EQ : F_INT8EQ,
+					values[lfirst_int(cell)]);
+	start_probe(store, conditions, list_length(store->layout->lookup), ForwardScanDirection);
+}
+
+void
 store_seek_after(Store *store, Datum key)
 {
 	ScanKeyData condition;

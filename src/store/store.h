@@ -29,7 +29,7 @@ typedef struct Store
 	bool was_empty;
 
 	Relation index;
-	IndexScanDesc probes[2]; /* by number of conditions, less one */
+	IndexScanDesc probes[INDEX_MAX_KEYS]; /* by number of conditions, less one */
 	IndexScanDesc probe; /* the one under way */
 	ScanDirection direction;
 	TableScanDesc scan;
@@ -59,6 +59,9 @@ extern void store_seek(Store *store, Datum key, ScanDirection direction);
 
 /* The same in ascending order, for those with this value in the third too. */
 extern void store_seek_sequence(Store *store, Datum key, int64 sequence);
+
+/* Starts a probe for the row that has these values in all lookup fields. */
+extern void store_seek_row(Store *store, const Datum *values);
 
 /* Starts a probe for the rows whose first lookup field is a greater hash. */
 extern void store_seek_after(Store *store, Datum key);
