@@ -17,7 +17,8 @@ CREATE TABLE dv.catalog_source (
     unchanged_marker     text,
     exclude              text[] NOT NULL,
     exclude_retired      text[] NOT NULL DEFAULT '{}', -- those of them that may be absent
-    id                   bigint NOT NULL UNIQUE DEFAULT pg_catalog.nextval('dv.source_id_seq') -- in cursors
+    id                   bigint NOT NULL UNIQUE DEFAULT pg_catalog.nextval('dv.source_id_seq'), -- in cursors
+    is_rule              boolean NOT NULL DEFAULT false
 );
 COMMENT ON TABLE dv.catalog_source IS 'Catalog: the sources.';
 
@@ -45,7 +46,8 @@ CREATE TABLE dv.catalog_target (
     keys           text[] NOT NULL,     -- business keys, or dependent keys
     case_sensitive boolean NOT NULL,
     hubs           regclass[] NOT NULL, -- empty for a hub
-    roles          text[] NOT NULL
+    roles          text[] NOT NULL,
+    is_derived     boolean              -- fed by rules; NULL until it is first mapped
 );
 COMMENT ON TABLE dv.catalog_target IS 'Catalog: the hubs and links.';
 

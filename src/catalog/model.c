@@ -55,9 +55,10 @@ target_complete(Target *target)
 Target *
 target_read(Oid relation)
 {
-	List *rows = catalog_read("SELECT hash_column, keys, case_sensitive, hubs, roles"
-							  "  FROM dv.catalog_target WHERE target = $1",
-							  arg_relation(relation));
+	List *rows =
+		catalog_read("SELECT hash_column, keys, case_sensitive, hubs, roles, is_derived IS TRUE"
+					 "  FROM dv.catalog_target WHERE target = $1",
+					 arg_relation(relation));
 	Target *target;
 	QueryRow *row;
 	ListCell *cell;
@@ -73,6 +74,7 @@ target_read(Oid relation)
 	foreach(cell, row_list(row, 3))
 		target->hubs = lappend(target->hubs, target_read(lfirst_oid(cell)));
 	target->roles = row_list(row, 4);
+	target->is_derived = row_bool(row, 5);
 	target_complete(target);
 	return target;
 }
@@ -251,7 +253,7 @@ source_read_alone(Oid relation)
 {
 	List *rows = catalog_read("SELECT staging_schema, staging_name, delivery, on_error,"
 							  "       record_source, key, scope, record_source_column,"
-							  "       unchanged_marker, exclude, exclude_retired"
+							  "       unchanged_marker, exclude, exclude_retired, is_rule"
 							  "  FROM dv.catalog_source WHERE source = $1",
 							  arg_relation(relation));
 	Source *source;
@@ -275,6 +277,7 @@ source_read_alone(Oid relation)
 	source->unchanged_marker = row->nulls[8] ? NULL : cstring_to_text(row_text(row, 8));
 	source->exclude = row_list(row, 9);
 	source->exclude_retired = row_list(row, 10);
+	source->is_rule = row_bool(row, 11);
 	read_columns(source);
 	source_complete(source);
 	return source;

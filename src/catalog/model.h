@@ -56,6 +56,7 @@ typedef struct Target
 	bool case_sensitive;
 	List *hubs; /* of Target; NIL for a hub */
 	List *roles;
+	bool is_derived; /* rules feed it, and no raw source may */
 	int nparts; /* of its hash key */
 	Layout *layout;
 	TupleDesc desc;
@@ -99,6 +100,7 @@ typedef struct Satellite
 typedef struct Source
 {
 	Oid relation; /* the PSA table */
+	bool is_rule; /* if so, its staging name is a function's */
 	const char *staging_schema;
 	const char *staging_name;
 	DeliveryKind delivery;
@@ -158,6 +160,13 @@ oldest_column(const Source *source, int column)
 	while (source->columns[column].predecessor != NO_COLUMN)
 		column = source->columns[column].predecessor;
 	return column;
+}
+
+/* A rule may describe or relate the keys of a raw hub or link, but adds none. */
+static inline bool
+source_writes_target(const Source *source, const Target *target)
+{
+	return !source->is_rule || target->is_derived;
 }
 
 /* What dv.catalog_column calls this element of Source.columns. */

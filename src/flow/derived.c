@@ -50,6 +50,22 @@ derived_inputs(Oid object)
 	return rows != NIL ? row_list(linitial(rows), 0) : NIL;
 }
 
+List *
+derived_upstream(Oid relation)
+{
+	List *found = catalog_read(
+		"WITH RECURSIVE upstream (relation) AS ("
+		"    SELECT $1 UNION"
+		"    SELECT next FROM upstream u, LATERAL ("
+		"        SELECT unnest(inputs) FROM dv.catalog_derived WHERE object = u.relation UNION ALL"
+		"        SELECT s.source FROM dv.catalog_feed f JOIN dv.catalog_source s ON s.id = f.source_id"
+		"         WHERE f.relation = u.relation) AS n (next))"
+		"SELECT array_agg(relation) FROM upstream",
+		arg_relation(relation));
+
+	return row_list(linitial(found), 0);
+}
+
 void
 derived_acquire(Oid object)
 {

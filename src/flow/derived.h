@@ -33,6 +33,9 @@ extern void derived_register(Oid object, const char *kind, const List *inputs);
 extern char *derived_kind(Oid object);
 extern List *derived_inputs(Oid object);
 
+/* A relation and all that it stands on: inputs, the sources that feed them, and so on. */
+extern List *derived_upstream(Oid relation);
+
 /* Checks the user's rights and the transaction, and waits for the object's turn. */
 extern void derived_acquire(Oid object);
 

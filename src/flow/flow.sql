@@ -35,6 +35,11 @@ CREATE FUNCTION dv.high_water_sequence(source regclass) RETURNS bigint
 LANGUAGE c STABLE PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'dv_high_water_sequence';
 COMMENT ON FUNCTION dv.high_water_sequence IS 'The greatest sequence that a source has accepted.';
 
+CREATE PROCEDURE dv.load_all(sources regclass[] DEFAULT NULL, load_ts timestamptz DEFAULT NULL,
+                             force boolean DEFAULT false, note text DEFAULT NULL)
+LANGUAGE c AS 'MODULE_PATHNAME', 'dv_load_all';
+COMMENT ON PROCEDURE dv.load_all IS 'Loads sources under one load time, committing each, and refreshes what depends on them.';
+
 CREATE PROCEDURE dv.refresh(target regclass, until timestamptz DEFAULT NULL)
 LANGUAGE c AS 'MODULE_PATHNAME', 'dv_refresh';
 COMMENT ON PROCEDURE dv.refresh IS 'Brings a PIT table, bridge, rule or materialized mart up to date.';

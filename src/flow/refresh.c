@@ -10,6 +10,7 @@
 #include "flow/derived.h"
 #include "model/names.h"
 #include "pit/snapshot_table.h"
+#include "rules/rule.h"
 
 PG_FUNCTION_INFO_V1(dv_refresh);
 
@@ -21,6 +22,7 @@ static const struct
 } refreshers[] = {
 	{"pit", snapshot_table_refresh},
 	{"bridge", snapshot_table_refresh},
+	{RULE_KIND, rule_refresh},
 	{NULL, NULL},
 };
 

@@ -23,9 +23,8 @@ typedef struct LoadCall
 {
 	Oid relation;
 	Jsonb *events; /* NULL to read the staging relation */
-	NullableDatum time;
-	bool force;
-	text *note;
+	LoadOptions options;
+	LoadMode mode;
 
 	const Source *source;
 	Stage *stage;
@@ -73,14 +72,17 @@ run_load(void *argument)
 {
 	LoadCall *call = argument;
 	const Source *source = call->source;
+	const LoadOptions *options = &call->options;
 	Load *load = load_begin(source, next_load_id());
 	Intake *intake;
 	Feed *feed;
 
 	call->id = load->id;
-	load->time = call->time.isnull ? load->clock : DatumGetTimestampTz(call->time.value);
-	load->by_clock = call->time.isnull && source_control(source, CONTROL_LOAD_TS)->name == NULL;
-	load->force = call->force;
+	load->time = options->time.isnull ? load->clock : DatumGetTimestampTz(options->time.value);
+	load->by_clock = (options->time.isnull || options->is_clock_time) &&
+					 source_control(source, CONTROL_LOAD_TS)->name == NULL;
+	load->force = options->force;
+	load->mode = call->mode;
 
 	intake = intake_begin(load);
 	if (call->events != NULL)
@@ -93,17 +95,28 @@ run_load(void *argument)
 	psa_merge(intake, feed_history, feed);
 	feed_finish(feed);
 
-	if (call->note != NULL)
-		journal_note(load, call->note);
+	if (options->note != NULL)
+		journal_note(load, options->note);
 	journal_finish(load);
 	log_load(load);
 	load_end(load);
+}
+
+void
+refuse_rule(const Source *source)
+{
+	if (source->is_rule)
+		ereport(ERROR, (errcode(ERRCODE_WRONG_OBJECT_TYPE),
+						errmsg("%s is a rule", qualified_name(source->relation)),
+						errdetail("Its rows come from its function alone."),
+						errhint("Call dv.refresh() to bring it up to date.")));
 }
 
 static void
 call_load(LoadCall *call)
 {
 	call->source = source_acquire(call->relation);
+	refuse_rule(call->source);
 	if (call->events != NULL && call->source->delivery == DELIVERY_SNAPSHOT)
 		ereport(
 			ERROR,
@@ -115,17 +128,35 @@ call_load(LoadCall *call)
 	source_exclusively(call->relation, run_load, call);
 }
 
+void
+load_source(Oid relation, LoadOptions options)
+{
+	call_load(&(LoadCall){.relation = relation, .options = options});
+}
+
+void
+load_result(const Source *source, Stage *stage, TimestampTz time, LoadMode mode)
+{
+	LoadCall call = {
+		.options = {.time = {TimestampTzGetDatum(time)}, .force = true},
+		.mode = mode,
+		.source = source,
+		.stage = stage,
+	};
+
+	source_exclusively(source->relation, run_load, &call);
+}
+
 Datum
 dv_load(PG_FUNCTION_ARGS)
 {
-	LoadCall call = {
-		.relation = DatumGetObjectId(required_arg(fcinfo, 0, "source")),
+	LoadOptions options = {
 		.time = fcinfo->args[1],
 		.force = !PG_ARGISNULL(2) && PG_GETARG_BOOL(2),
 		.note = PG_ARGISNULL(3) ? NULL : PG_GETARG_TEXT_PP(3),
 	};
 
-	call_load(&call);
+	load_source(DatumGetObjectId(required_arg(fcinfo, 0, "source")), options);
 	PG_RETURN_VOID();
 }
 
@@ -135,7 +166,7 @@ dv_ingest(PG_FUNCTION_ARGS)
 	LoadCall call = {
 		.relation = DatumGetObjectId(required_arg(fcinfo, 0, "source")),
 		.events = DatumGetJsonbP(required_arg(fcinfo, 1, "events")),
-		.time = fcinfo->args[2],
+		.options.time = fcinfo->args[2],
 	};
 
 	call_load(&call);
@@ -174,7 +205,8 @@ backfill(const Source *source, List *mappings, List *satellites)
 	ListCell *cell;
 
 	foreach(cell, mappings)
-		trace_enlist(source->relation, ((Mapping *) lfirst(cell))->target->relation);
+		if (source_writes_target(source, ((Mapping *) lfirst(cell))->target))
+			trace_enlist(source->relation, ((Mapping *) lfirst(cell))->target->relation);
 	foreach(cell, satellites)
 		trace_enlist(source->relation, ((Satellite *) lfirst(cell))->relation);
 	source_exclusively(source->relation, run_backfill, &call);

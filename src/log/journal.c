@@ -89,8 +89,10 @@ fail_on_bad_rows(Load *load)
 		 load->by_clock || TIMESTAMP_IS_NOBEGIN(load->first_bad_time)
 			 ? 0
 			 : errdetail("That row's load time is %s.", timestamptz_to_str(load->first_bad_time)),
-		 errhint(
-			 "Nothing was loaded. Mend the data, or set bad rows aside with on_error => 'quarantine'.")));
+		 load->source->is_rule
+			 ? errhint("Mend the rule's function, so that it returns one row for each key.")
+			 : errhint(
+				   "Nothing was loaded. Mend the data, or set bad rows aside with on_error => 'quarantine'.")));
 }
 
 void

@@ -152,10 +152,9 @@ check_can_have_rule(const Source *source, int column, Oid type)
 	require_still_read(source, column);
 	if (stage != NULL && stage->columns[column].name != NULL &&
 		!is_string_type(stage->columns[column].type))
-		ereport(ERROR,
-				(errcode(ERRCODE_DATATYPE_MISMATCH),
-				 errmsg("column \"%s\" of %s is not text", name, qualified_name(stage->relation)),
-				 errhint("Cast it in a staging view instead.")));
+		ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
+						errmsg("column \"%s\" of %s is not text", name, stage->name),
+						errhint("Cast it in a staging view instead.")));
 	if (column >= source->ncolumns && !control_takes_type(column - source->ncolumns, type))
 		ereport(
 			ERROR,

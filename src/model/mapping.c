@@ -11,6 +11,7 @@
 #include "load/load.h"
 #include "model/mapping.h"
 #include "model/names.h"
+#include "rules/rule.h"
 
 PG_FUNCTION_INFO_V1(dv_map);
 PG_FUNCTION_INFO_V1(dv_unmap);
@@ -90,6 +91,7 @@ static void
 record_mapping(const Source *source, const Target *target, const List *columns)
 {
 	require_owner(target->relation);
+	rule_check_mapping(source, target);
 	catalog_write("INSERT INTO dv.catalog_mapping VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
 				  arg_relation(source->relation), arg_relation(target->relation),
 				  arg_ints(columns));
@@ -180,6 +182,13 @@ dv_map(PG_FUNCTION_ARGS)
 		PG_RETURN_VOID();
 	}
 	target = require_target(relation);
+	if (source->is_rule &&
+		catalog_read("SELECT FROM dv.catalog_target WHERE target = $1 AND NOT is_derived",
+					 arg_relation(relation)) != NIL)
+		ereport(ERROR, (errcode(ERRCODE_WRONG_OBJECT_TYPE),
+						errmsg("rule %s cannot feed %s, which is raw",
+							   qualified_name(source->relation), qualified_name(relation)),
+						errhint("Give the rule a satellite on it, or a link of its own.")));
 	mapping_add(source, target, mapping_columns(source, target, list_arg(fcinfo, 2)));
 	PG_RETURN_VOID();
 }

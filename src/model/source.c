@@ -11,6 +11,7 @@
 #include "catalog/rights.h"
 #include "flow/trace.h"
 #include "model/columns.h"
+#include "model/source.h"
 #include "model/tables.h"
 #include "stage/stage.h"
 
@@ -35,7 +36,7 @@ enum
 /* A staging relation's columns while they are given their parts. */
 typedef struct Draft
 {
-	Oid staging;
+	NewName staging;
 	List *columns;
 	List *names;
 	Bitmapset *not_data;
@@ -98,8 +99,9 @@ find_unused(const Draft *draft, const char *name)
 
 	if (place < 0)
 		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_COLUMN),
-						errmsg("staging relation %s has no column \"%s\"",
-							   qualified_name(draft->staging), name),
+						errmsg("%s %s has no column \"%s\"",
+							   draft->source.is_rule ? "function" : "staging relation",
+							   name_sql(draft->staging, ""), name),
 						errhint("Give its exact name, without quotes.")));
 	if (bms_is_member(place, draft->not_data))
 		refuse_options(
@@ -153,21 +155,20 @@ control_column(Control control, const StageColumn *found)
 }
 
 static void
-draft_columns(Draft *draft, FunctionCallInfo fcinfo)
+draft_columns(Draft *draft, char *const *control_names, List *exclude, const List *key)
 {
 	Source *source = &draft->source;
 	SourceColumn controls[NUM_CONTROLS] = {{NULL}};
 	ListCell *cell;
 
-	draft->columns = stage_columns(draft->staging);
 	foreach(cell, draft->columns)
 		draft->names =
 			lappend(draft->names, unconstify(char *, ((StageColumn *) lfirst(cell))->name));
 
 	for (int i = 0; i < NUM_CONTROLS; i++)
-		if (!PG_ARGISNULL(ARG_CONTROLS + i))
-			controls[i] = control_column(i, set_aside(draft, text_arg(fcinfo, ARG_CONTROLS + i)));
-	foreach(cell, list_arg(fcinfo, ARG_EXCLUDE))
+		if (control_names[i] != NULL)
+			controls[i] = control_column(i, set_aside(draft, control_names[i]));
+	foreach(cell, exclude)
 		source->exclude =
 			lappend(source->exclude, unconstify(char *, set_aside(draft, lfirst(cell))->name));
 
@@ -184,6 +185,9 @@ draft_columns(Draft *draft, FunctionCallInfo fcinfo)
 	memcpy(source_control(source, 0), controls, sizeof(controls));
 	for (int i = 0; i < source->ncolumns + NUM_CONTROLS; i++)
 		source->columns[i].successor = NO_COLUMN;
+
+	source->key = data_columns(draft, key);
+	check_key_length(list_length(source->key));
 }
 
 static void
@@ -191,12 +195,13 @@ draft_source(Draft *draft, FunctionCallInfo fcinfo)
 {
 	Source *source = &draft->source;
 	char *record_source_column = text_arg(fcinfo, ARG_RECORD_SOURCE_COLUMN);
+	char *controls[NUM_CONTROLS];
 
 	source->delivery = choose_delivery(fcinfo);
-	draft_columns(draft, fcinfo);
+	for (int i = 0; i < NUM_CONTROLS; i++)
+		controls[i] = text_arg(fcinfo, ARG_CONTROLS + i);
+	draft_columns(draft, controls, list_arg(fcinfo, ARG_EXCLUDE), list_arg(fcinfo, ARG_KEY));
 
-	source->key = data_columns(draft, list_arg(fcinfo, ARG_KEY));
-	check_key_length(list_length(source->key));
 	source->scope = data_columns(draft, list_arg(fcinfo, ARG_SCOPE));
 	if (list_difference_int(source->scope, source->key) != NIL)
 		refuse_options("scope must consist of key columns", "Add its columns to the key.");
@@ -233,28 +238,20 @@ record_columns(const Source *source)
 	}
 }
 
-Datum
-dv_create_source(PG_FUNCTION_ARGS)
+static Oid
+create_source(NewName name, Source *source, NewName staging, const char *on_error,
+			  const char *record_source)
 {
-	NewName name = new_name(required_text_arg(fcinfo, ARG_NAME, "name"), LONGEST_SUFFIX);
-	Draft draft = {DatumGetObjectId(required_arg(fcinfo, ARG_STAGING, "staging"))};
-	const char *on_error = checked_on_error(required_text_arg(fcinfo, ARG_ON_ERROR, "on_error"));
-	const char *record_source = text_arg(fcinfo, ARG_RECORD_SOURCE);
-	Source *source = &draft.source;
-	NewName staging;
-
-	require_writable_transaction();
-	draft_source(&draft, fcinfo);
-	staging = name_of(draft.staging);
-
 	source->relation = table_create(name, "", source->layout);
 	catalog_write(
-		"INSERT INTO dv.catalog_source VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+		"INSERT INTO dv.catalog_source VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,"
+		"                                       DEFAULT, DEFAULT, $12)",
 		arg_relation(source->relation), arg_text(staging.schema), arg_text(staging.name),
-		arg_text(delivery_names[source->delivery]), arg_text(on_error),
-		arg_text(record_source != NULL ? record_source : name_sql(name, "")), arg_ints(source->key),
-		arg_ints(source->scope), arg_ordinal(source->record_source_column),
-		arg_text(text_arg(fcinfo, ARG_UNCHANGED_MARKER)), arg_texts(source->exclude));
+		arg_text(delivery_names[source->delivery]), arg_text(on_error), arg_text(record_source),
+		arg_ints(source->key), arg_ints(source->scope), arg_ordinal(source->record_source_column),
+		(QueryArg){TEXTOID, PointerGetDatum(source->unchanged_marker),
+				   source->unchanged_marker == NULL},
+		arg_texts(source->exclude), arg_bool(source->is_rule));
 	record_columns(source);
 
 	part_create(source->relation, "notes", "_dv_seen", source->notes_layout);
@@ -264,7 +261,37 @@ dv_create_source(PG_FUNCTION_ARGS)
 	if (source->delivery == DELIVERY_SNAPSHOT)
 		part_create(source->relation, "snapshots", "_dv_snap", snapshots_layout());
 	readers_define(&(HistoryTable){source->relation, source->layout});
-	PG_RETURN_OID(source->relation);
+	return source->relation;
+}
+
+Datum
+dv_create_source(PG_FUNCTION_ARGS)
+{
+	NewName name = new_name(required_text_arg(fcinfo, ARG_NAME, "name"), LONGEST_SUFFIX);
+	Oid staging = DatumGetObjectId(required_arg(fcinfo, ARG_STAGING, "staging"));
+	const char *on_error = checked_on_error(required_text_arg(fcinfo, ARG_ON_ERROR, "on_error"));
+	const char *record_source = text_arg(fcinfo, ARG_RECORD_SOURCE);
+	Draft draft = {.columns = stage_columns(staging)};
+
+	require_writable_transaction();
+	draft.staging = name_of(staging);
+	draft_source(&draft, fcinfo);
+	PG_RETURN_OID(create_source(name, &draft.source, draft.staging, on_error,
+								record_source != NULL ? record_source : name_sql(name, "")));
+}
+
+Oid
+source_create_for_rule(NewName name, NewName function, List *columns, const List *key)
+{
+	Draft draft = {function, columns,
+				   .source = {.is_rule = true,
+							  .delivery = DELIVERY_SNAPSHOT,
+							  .record_source_column = NO_COLUMN}};
+	char *no_controls[NUM_CONTROLS] = {NULL};
+
+	draft_columns(&draft, no_controls, NIL, key);
+	source_complete(&draft.source);
+	return create_source(name, &draft.source, function, "fail", name_sql(function, ""));
 }
 
 Datum
@@ -273,6 +300,7 @@ dv_alter_source(PG_FUNCTION_ARGS)
 	const Source *source = source_acquire(DatumGetObjectId(required_arg(fcinfo, 0, "source")));
 	NewName staging = {source->staging_schema, source->staging_name};
 
+	refuse_rule(source);
 	if (!PG_ARGISNULL(2))
 	{
 		(void) stage_columns(PG_GETARG_OID(2));

@@ -35,7 +35,7 @@ typedef struct History
 	List *steps;
 
 	List *holds; /* of Step: the snapshots that quarantined the key */
-	List *withdrawn; /* of Version: those that the load at hand has given other values */
+	List *withdrawn; /* of Version: those that the load at hand has changed or taken back */
 } History;
 
 typedef void (*HistoryCallback)(const History *history, void *argument);

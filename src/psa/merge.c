@@ -264,15 +264,39 @@ hold_key(Merge *merge, Delivery *delivery)
 		write_note(merge, (Position){delivery->time, 0}, merge->load->id, true, NULL);
 }
 
-static void
-compare_repeat(Merge *merge, Delivery *delivery, const Arrival *arrival)
+/* Does a snapshot say of the key what is stored for its time?  If so, its row is counted. */
+static bool
+repeats_stored(Merge *merge, const Delivery *delivery, const Arrival *arrival)
 {
 	const Version *stored = stored_row_at(merge, delivery->time);
 
-	if (arrival != NULL && stored != NULL && hash_equal(&arrival->row->hashdiff, &stored->hashdiff))
-		count_repeat(merge, arrival);
-	else if (arrival != NULL || stored != NULL)
-		delivery->differs = true;
+	if (arrival == NULL || stored == NULL)
+		return arrival == NULL && stored == NULL;
+	if (!hash_equal(&arrival->row->hashdiff, &stored->hashdiff))
+		return false;
+	count_repeat(merge, arrival);
+	return true;
+}
+
+/* Takes back what a replaced snapshot did: it began one version, and ended another. */
+static void
+withdraw_step(Merge *merge, TimestampTz time)
+{
+	History *history = merge->history;
+	Step *step = history_step_at(history, (Position){time, 0});
+	Version *ended;
+
+	if (step == NULL || step->at.time != time)
+		return;
+	history->steps = list_delete_ptr(history->steps, step);
+	if (step->row != NULL)
+		history->withdrawn = lappend(history->withdrawn, step->row);
+	if ((ended = stored_row_at(merge, time)) != NULL)
+	{
+		ended = copy_row(merge->source, ended);
+		ended->at = step->at;
+		history->withdrawn = lappend(history->withdrawn, ended);
+	}
 }
 
 /* So that a refusal can say which of the partial snapshots it means. */
@@ -320,15 +344,19 @@ place_snapshots(Merge *merge, const pg_uuid_t *key, const Arrivals *arrivals, Sc
 		delivery->keys += arrival != NULL;
 		if (delivery->repeats != NULL)
 		{
-			compare_repeat(merge, delivery, arrival);
+			delivery->differs |= !repeats_stored(merge, delivery, arrival);
 			continue;
 		}
+		if (merge->load->mode != LOAD_ADDS && repeats_stored(merge, delivery, arrival))
+			continue;
 
 		step = arrival != NULL
 				   ? add_arrival(merge, arrival)
 				   : add_step(merge, (Position){delivery->time, 0}, NULL, delivery->load_id);
 		step->delivery = delivery;
 		restate_next_snapshot(merge, scope, delivery->time, &restated);
+		if (merge->load->mode != LOAD_ADDS)
+			withdraw_step(merge, delivery->time);
 	}
 }
 
@@ -411,7 +439,7 @@ write_history(Merge *merge)
 	History *history = merge->history;
 	Timeline *psa = merge->reader->psa;
 	bool keeps_notes = merge->intake->snapshots == NULL;
-	bool has_news = false;
+	bool has_news = history->withdrawn != NIL;
 	ListCell *cell;
 
 	history->steps =

@@ -114,7 +114,11 @@ read_loaded(Snapshots *snapshots, Scope *scope)
 		delivery->time = DatumGetTimestampTz(store_value(store, SNAPSHOT_LOAD_TS));
 		delivery->load_id = DatumGetInt64(store_value(store, SNAPSHOT_LOAD_ID));
 		delivery->holds = DatumGetInt64(store_value(store, SNAPSHOT_HOLDS));
-		scope->loaded = lappend(scope->loaded, delivery);
+		if (snapshots->load->mode != LOAD_ADDS &&
+			delivery_at(scope->arriving, delivery->time) != NULL)
+			store_delete(store, &store->slot->tts_tid);
+		else
+			scope->loaded = lappend(scope->loaded, delivery);
 	}
 	list_reversed(scope->loaded);
 
@@ -156,6 +160,8 @@ judge_delivery(const Load *load, const Scope *scope, const Delivery *delivery)
 {
 	bool is_empty = delivery->keys + delivery->holds == 0;
 
+	if (load->mode != LOAD_ADDS)
+		return load->mode == LOAD_REPLACES;
 	if (delivery->repeats != NULL)
 	{
 		if (delivery->differs || delivery->holds != delivery->repeats->holds)

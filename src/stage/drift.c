@@ -19,7 +19,7 @@ pg_attribute_noreturn()
 		ERROR,
 		(errcode(ERRCODE_UNDEFINED_COLUMN),
 		 errmsg("column \"%s\" of source %s is missing from %s", name,
-				qualified_name(source->relation), qualified_name(stage->relation)),
+				qualified_name(source->relation), stage->name),
 		 can_retire
 			 ? errhint(
 				   "Call dv.rename_column() if it has a new name, or dv.retire_column() if it is gone.")

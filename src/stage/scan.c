@@ -10,6 +10,7 @@
 #include "executor/spi.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
+#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
@@ -204,6 +205,16 @@ column_expression(const Source *source, int column, const StageColumn *found)
 	return psprintf("stage.%s::%s", quote_identifier(found->name), type_sql(type));
 }
 
+static const char *
+stage_expression(const Source *source, const Stage *stage)
+{
+	if (!source->is_rule)
+		return stage->name;
+	return psprintf(TIMESTAMP_IS_NOBEGIN(stage->as_of) ? "(SELECT * FROM %s($4) WHERE false)"
+													   : "%s($4)",
+					stage->name);
+}
+
 static char *
 scan_query(const Source *source, const Stage *stage)
 {
@@ -222,7 +233,7 @@ scan_query(const Source *source, const Stage *stage)
 					source->ncolumns + NUM_CONTROLS <= MAX_COLUMN_ARGS
 						? columns.data
 						: psprintf("ROW(%s)", columns.data),
-					"stage", qualified_name(stage->relation), NULL);
+					"stage", stage_expression(source, stage), NULL);
 }
 
 void
@@ -237,7 +248,9 @@ stage_scan(Intake *intake, const Stage *stage)
 			QUERY_ARGS(arg_relation(load->source->relation),
 					   (QueryArg){TIMESTAMPTZOID, TimestampTzGetDatum(load->time)},
 					   (QueryArg){INT8OID, Int64GetDatum(filter_handle(intake->filter)),
-								  intake->filter == NULL})),
+								  intake->filter == NULL},
+					   (QueryArg){TIMESTAMPTZOID, TimestampTzGetDatum(stage->as_of)})),
+		.read_only = stage->snapshot != NULL,
 		.dest = &receiver.base};
 	char *query = scan_query(load->source, stage);
 	int settings = NewGUCNestLevel();
@@ -246,9 +259,14 @@ stage_scan(Intake *intake, const Stage *stage)
 	override_setting("row_security", "off");
 	override_setting("jit", "off");
 
+	/* A read-only query runs under the active snapshot. */
+	if (options.read_only)
+		PushActiveSnapshot(stage->snapshot);
 	SPI_connect();
 	if (SPI_execute_extended(query, &options) != SPI_OK_SELECT)
-		elog(ERROR, "could not read %s", qualified_name(stage->relation));
+		elog(ERROR, "could not read %s", stage->name);
 	SPI_finish();
+	if (options.read_only)
+		PopActiveSnapshot();
 	AtEOXact_GUC(false, settings);
 }

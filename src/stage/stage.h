@@ -14,13 +14,17 @@ typedef struct StageColumn
 	Oid type; /* the base type */
 } StageColumn;
 
-typedef struct Stage
+struct Stage
 {
-	Oid relation;
+	const char *name; /* as SQL */
 	StageColumn *columns; /* like Source.columns */
 	List *unknown; /* of StageColumn: its others, less the excluded */
 	List *absent_excluded;
-} Stage;
+
+	/* If it is a rule's function: what it reads, and its argument.  DT_NOBEGIN gives no rows. */
+	Snapshot snapshot;
+	TimestampTz as_of;
+};
 
 /* staging.c */
 

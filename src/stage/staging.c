@@ -13,6 +13,7 @@
 
 #include "catalog/query.h"
 #include "model/names.h"
+#include "rules/rule.h"
 #include "stage/stage.h"
 
 List *
@@ -91,14 +92,32 @@ match_columns(Stage *stage, const Source *source, bool exactly)
 	}
 }
 
+static Stage *
+create_stage(const Source *source, List *columns)
+{
+	Stage *stage = palloc0(sizeof(Stage));
+
+	stage->name = quote_qualified_identifier(source->staging_schema, source->staging_name);
+	stage->columns = palloc0((source->ncolumns + NUM_CONTROLS) * sizeof(StageColumn));
+	stage->unknown = columns;
+	stage->absent_excluded = list_copy(source->exclude);
+	match_columns(stage, source, true);
+	match_columns(stage, source, false);
+	return stage;
+}
+
 Stage *
 stage_find(const Source *source, bool missing_ok)
 {
 	RangeVar *name =
 		makeRangeVar(pstrdup(source->staging_schema), pstrdup(source->staging_name), -1);
-	Oid relation = RangeVarGetRelid(name, AccessShareLock, true);
-	Stage *stage;
+	Oid relation;
 
+	if (source->is_rule)
+		return create_stage(source, rule_function_columns(
+										rule_function((NewName){name->schemaname, name->relname})));
+
+	relation = RangeVarGetRelid(name, AccessShareLock, true);
 	if (!OidIsValid(relation) && missing_ok)
 		return NULL;
 	if (!OidIsValid(relation))
@@ -107,13 +126,5 @@ stage_find(const Source *source, bool missing_ok)
 							   quote_qualified_identifier(name->schemaname, name->relname),
 							   qualified_name(source->relation)),
 						errhint("Create it again under that name.")));
-
-	stage = palloc(sizeof(Stage));
-	stage->relation = relation;
-	stage->columns = palloc0((source->ncolumns + NUM_CONTROLS) * sizeof(StageColumn));
-	stage->unknown = stage_columns(relation);
-	stage->absent_excluded = list_copy(source->exclude);
-	match_columns(stage, source, true);
-	match_columns(stage, source, false);
-	return stage;
+	return create_stage(source, stage_columns(relation));
 }

@@ -135,10 +135,13 @@ add_doubt(KeyFeed *feed, const Mapping *mapping, const History *history, const V
 	KeyDoubt *doubt;
 
 	mapping_parts(source, mapping, withdrawn->values, withdrawn->nulls, parts);
-	mapping_parts(source, mapping, now->row->values, now->row->nulls, now_parts);
-	if (parts_equal(parts, now_parts, mapping->target->nparts) &&
-		bytes_equal(withdrawn->record_source, now->row->record_source))
-		return;
+	if (now->row != NULL)
+	{
+		mapping_parts(source, mapping, now->row->values, now->row->nulls, now_parts);
+		if (parts_equal(parts, now_parts, mapping->target->nparts) &&
+			bytes_equal(withdrawn->record_source, now->row->record_source))
+			return;
+	}
 
 	caller = MemoryContextSwitchTo(feed->load->context);
 	doubt = palloc(sizeof(KeyDoubt));
@@ -281,9 +284,49 @@ merge_keys(KeyFeed *feed)
 	store_close(store);
 }
 
+/* Rows that described a key which the raw vault lacks would be orphans. */
+static void
+require_keys(KeyFeed *feed)
+{
+	const Target *target = feed->target;
+	Store *store = store_open_unchecked(target->relation, target->layout, RowShareLock);
+	const SpoolItem *next;
+
+	while ((next = spool_peek(feed->rows)) != NULL)
+	{
+		pg_uuid_t key = next->key;
+		void *item;
+
+		store_seek(store, UUIDPGetDatum(&key), ForwardScanDirection);
+		if (!store_next(store))
+		{
+			spool_item_row(next, sizeof(SpoolItem), target->desc, feed->values, feed->nulls);
+			ereport(
+				ERROR,
+				(errcode(ERRCODE_FOREIGN_KEY_VIOLATION),
+				 errmsg("rule %s returns key (%s), which %s lacks",
+						qualified_name(feed->load->source->relation),
+						describe_target_key(target, feed->values, feed->nulls),
+						qualified_name(target->relation)),
+				 errdetail("A rule never adds keys to a raw hub or link."),
+				 errhint(
+					 "Map the source that has this key to it, or leave such rows out of the function's result.")));
+		}
+		while ((item = spool_take(feed->rows, &key)) != NULL)
+			spool_release(feed->rows, item);
+	}
+	spool_free(feed->rows);
+	store_close(store);
+}
+
 void
 key_merge(KeyFeed *feed)
 {
+	if (!source_writes_target(feed->load->source, feed->target))
+	{
+		require_keys(feed);
+		return;
+	}
 	if (spool_count(feed->rows) > 0)
 		merge_keys(feed);
 	if (feed->doubts != NIL)

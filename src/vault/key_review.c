@@ -5,7 +5,8 @@
  * Late data can change a stored version where one of its values came as the
  * unchanged marker.  If that value was part of a key, the key may be left
  * without a reason.  Only all sources of the target together can tell, so this
- * is slow; but markers stand for long values, which are hardly ever keys.
+ * is slow; but markers stand for long values, which are hardly ever keys.  The
+ * same goes for a rule's replaced snapshot, whose evaluation costs as much.
  */
 #include "postgres.h"
 
@@ -145,9 +146,12 @@ key_review(const Target *target, List *doubts, Trace *trace)
 
 	if (hash_get_num_entries(reviews) == 0)
 		return;
-	foreach(cell, catalog_read("SELECT DISTINCT source::oid FROM dv.catalog_mapping"
-							   " WHERE target = $1 ORDER BY 1",
-							   arg_relation(target->relation)))
+	foreach(
+		cell,
+		catalog_read(
+			"SELECT DISTINCT source::oid FROM dv.catalog_mapping JOIN dv.catalog_source USING (source)"
+			" WHERE target = $1 AND is_rule = $2 ORDER BY 1",
+			arg_relation(target->relation), arg_bool(target->is_derived)))
 		search_source(reviews, row_oid((QueryRow *) lfirst(cell), 0), target);
 	settle_reviews(reviews, target, trace);
 }
