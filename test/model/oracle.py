@@ -189,6 +189,7 @@ class Oracle:
         self.histories = {}
         self.mappings = set()
         self.objects = []
+        self.moments = []  # (step, the oracle just after it), loads aside
 
     def create(self, step):
         """Take any step but a load."""
@@ -200,6 +201,14 @@ class Oracle:
             self.add_mapping(step)
         elif not isinstance(step, Setting):
             self.objects.append(step)
+        self.moments.append((step, self.copy()))
+
+    def copy(self):
+        other = Oracle()
+        other.histories = dict(self.histories)
+        other.mappings = set(self.mappings)
+        other.objects = list(self.objects)
+        return other
 
     def add_mapping(self, mapping):
         self.mappings.add(mapping)

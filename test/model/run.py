@@ -12,6 +12,7 @@ from driver import play, scratch_database
 from generator import scenario
 from script import PROLOGUE, statements
 from shrink import shrink
+from snapshots import add_snapshot_tables
 
 CHECK_EVERY = 4
 
@@ -51,6 +52,7 @@ def main():
     with scratch_database() as database:
         for seed in seeds:
             steps = scenario(seed, arguments.crowd)
+            steps = add_snapshot_tables(seed, steps)
             mismatch = play(database, steps, CHECK_EVERY)
             if not mismatch:
                 print(f"ok - model seed {seed}", flush=True)
