@@ -61,7 +61,7 @@ CALL pg_temp.race_scans('a scan of _current', 'large_current', $$window_as_of('i
 CALL pg_temp.race_scans('a scan of _as_of', $$large_as_of('2020-01-01 00:02+00')$$,
                         $$window_as_of('2020-01-01 00:02+00')$$);
 CALL pg_temp.race_scans('a scan of _history', 'large_history', 'window_history WHERE NOT dv_deleted',
-                        ', sum(dv_valid_to - dv_valid_from) FILTER (WHERE dv_valid_to < now()) AS d');
+                        ', sum(date_part(''epoch'', dv_valid_to)::bigint) AS e');
 
 -- A thousand keys, one query each, found through the hub as a user would.
 CREATE PROCEDURE pg_temp.look_up(size text, reader text)
