@@ -21,7 +21,12 @@
 #include "store/spool.h"
 
 #define FIRST_BLOCK_SIZE 1024
-#define MAX_BLOCK_SIZE ((Size) 1024 * 1024)
+#define MAX_BLOCK_SIZE ((Size) 64 * 1024)
+
+/* Past this size, each range of keys gets blocks of its own. */
+#define RANGES_FROM_SIZE ((Size) 8 * 1024 * 1024)
+#define RANGE_BITS 7
+
 #define PREFETCH_DISTANCE 8
 
 struct SpoolPool
@@ -37,6 +42,13 @@ typedef struct SortEntry
 	uint64 prefix;
 	SpoolItem *item;
 } SortEntry;
+
+/* What is left of a block. */
+typedef struct Space
+{
+	char *start;
+	Size size;
+} Space;
 
 /* A sorted run on tape, and its next item while it is merged. */
 typedef struct Run
@@ -55,8 +67,8 @@ struct Spool
 	/* The items in memory. */
 	MemoryContext memory;
 	Size used;
-	char *free;
-	Size free_size;
+	Space space;
+	Space *ranges;
 	SortEntry *entries;
 	int64 nentries;
 	int64 capacity;
@@ -128,7 +140,8 @@ release_memory(Spool *spool)
 {
 	MemoryContextReset(spool->memory);
 	spool->pool->used -= spool->used;
-	spool->used = spool->free_size = 0;
+	spool->used = spool->space.size = 0;
+	spool->ranges = NULL;
 	spool->nentries = spool->capacity = 0;
 	spool->entries = NULL;
 }
@@ -332,23 +345,45 @@ relieve_pool(SpoolPool *pool)
 	write_run(fullest);
 }
 
+/*
+ * Reading a large spool in order would miss the TLB on every item, unless
+ * items with similar keys lie on the same pages.
+ */
+static void *
+allocate_item(Spool *spool, uint64 prefix, Size size)
+{
+	Space *space = &spool->space;
+
+	if (spool->used > RANGES_FROM_SIZE && spool->pool->budget >= 8 * RANGES_FROM_SIZE)
+	{
+		if (spool->ranges == NULL)
+			spool->ranges = MemoryContextAllocZero(spool->memory, sizeof(Space) << RANGE_BITS);
+		space = &spool->ranges[prefix >> (64 - RANGE_BITS)];
+	}
+	if (size > space->size)
+	{
+		/* A large item takes a block of its own, and leaves the rest of this one. */
+		Size block_size = Min(Max(spool->used, FIRST_BLOCK_SIZE), MAX_BLOCK_SIZE);
+
+		charge(spool, size > block_size / 2 ? size : block_size);
+		if (size > block_size / 2)
+			return MemoryContextAlloc(spool->memory, size);
+		*space = (Space){MemoryContextAlloc(spool->memory, block_size), block_size};
+	}
+	space->start += size;
+	space->size -= size;
+	return space->start - size;
+}
+
 void
 spool_add(Spool *spool, const void *header, Size header_size, const void *body, Size body_size)
 {
-	Size room = MAXALIGN(header_size + body_size);
+	uint64 prefix = hash_prefix(&((const SpoolItem *) header)->key);
 	SpoolItem *item;
 
 	if (spool->pool->used > spool->pool->budget)
 		relieve_pool(spool->pool);
 
-	if (room > spool->free_size)
-	{
-		Size limit = Min(MAX_BLOCK_SIZE, spool->pool->budget / 16);
-
-		spool->free_size = Max(room, Min(Max(spool->used, FIRST_BLOCK_SIZE), limit));
-		spool->free = MemoryContextAlloc(spool->memory, spool->free_size);
-		charge(spool, spool->free_size);
-	}
 	if (spool->nentries == spool->capacity)
 	{
 		spool->capacity = Max(16, spool->capacity * 2);
@@ -359,15 +394,13 @@ spool_add(Spool *spool, const void *header, Size header_size, const void *body, 
 	}
 	charge(spool, 2 * sizeof(SortEntry)); /* the sort needs a second array */
 
-	item = (SpoolItem *) spool->free;
+	item = allocate_item(spool, prefix, MAXALIGN(header_size + body_size));
 	memcpy(item, header, header_size);
 	if (body_size > 0)
 		memcpy((char *) item + header_size, body, body_size);
 	item->size = header_size + body_size;
 
-	spool->free += room;
-	spool->free_size -= room;
-	spool->entries[spool->nentries++] = (SortEntry){hash_prefix(&item->key), item};
+	spool->entries[spool->nentries++] = (SortEntry){prefix, item};
 	spool->count++;
 }
 

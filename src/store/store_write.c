@@ -235,7 +235,10 @@ admit_row(StoreWriter *writer, TupleTableSlot *slot)
 		return false;
 	if (constraints != NULL && constraints->has_generated_stored)
 		ExecComputeStoredGenerated(target, writer->estate, slot, CMD_INSERT);
-	if (constraints != NULL)
+
+	/* NOT NULL alone is no reason to take a row without NULLs apart. */
+	if (constraints != NULL && (constraints->num_check > 0 ||
+								HeapTupleHasNulls(ExecFetchSlotHeapTuple(slot, false, NULL))))
 		ExecConstraints(target, slot, writer->estate);
 	if (target->ri_RelationDesc->rd_rel->relispartition)
 		ExecPartitionCheck(target, slot, writer->estate, true);

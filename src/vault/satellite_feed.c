@@ -49,7 +49,10 @@ event_create(const Satellite *satellite, const EventHeader *header)
 	int count = header->kind == EVENT_CHANGED ? satellite->event_desc->natts : 0;
 	Event *event = palloc(sizeof(Event) + count * (sizeof(Datum) + sizeof(bool)));
 
-	*event = (Event){*header, (Datum *) (event + 1)};
+	event->header = *header;
+	event->member = NULL;
+	event->is_reported = false;
+	event->values = (Datum *) (event + 1);
 	event->nulls = (bool *) (event->values + count);
 	return event;
 }
