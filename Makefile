@@ -17,7 +17,7 @@ OBJS = $(SOURCES:.c=.o)
 PG_CPPFLAGS = -Isrc
 
 # The install script is the folders' declarations, each after those it uses.
-FOLDERS = catalog hash log model stage psa vault load flow rules pit
+FOLDERS = catalog hash log model stage psa vault load flow rules pit mart
 DECLARATIONS = src/datavault.sql $(foreach folder,$(FOLDERS),$(sort $(wildcard src/$(folder)/*.sql)))
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql
 

@@ -8,6 +8,7 @@
 
 #include "catalog/rights.h"
 #include "flow/derived.h"
+#include "mart/mart.h"
 #include "model/names.h"
 #include "pit/snapshot_table.h"
 #include "rules/rule.h"
@@ -23,6 +24,7 @@ static const struct
 	{"pit", snapshot_table_refresh},
 	{"bridge", snapshot_table_refresh},
 	{RULE_KIND, rule_refresh},
+	{MART_KIND, mart_refresh},
 	{NULL, NULL},
 };
 

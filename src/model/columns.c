@@ -10,6 +10,7 @@
 
 #include "catalog/layouts.h"
 #include "catalog/query.h"
+#include "mart/drift.h"
 #include "model/columns.h"
 #include "model/mapping.h"
 #include "model/tables.h"
@@ -184,6 +185,8 @@ column_add(const Source *source, const char *name, Oid type, int predecessor)
 			alter_table(table, action);
 		}
 		readers_define(table);
+		if (predecessor != NO_COLUMN)
+			marts_follow_successor(table->relation, source->columns[predecessor].name, name);
 	}
 	define_record_tracking(source, column, false);
 	return source;
@@ -201,6 +204,7 @@ column_rename(const Source *source, int column, const char *name)
 		foreach(cell, tables_with(source, column))
 		{
 			check_name_is_free(lfirst(cell), name);
+			marts_rename_source(((HistoryTable *) lfirst(cell))->relation, old, name);
 			alter_table(lfirst(cell), psprintf("RENAME COLUMN %s TO %s", quote_identifier(old),
 											   quote_identifier(name)));
 			readers_rename_column(lfirst(cell), old, name);
@@ -263,11 +267,16 @@ column_change_type(const Source *source, int column, Oid type)
 	char *change = psprintf("column \"%s\" of source %s to type %s", source->columns[column].name,
 							qualified_name(source->relation), format_type_be(type));
 	List *volatile saved = NIL;
+	List *relations = NIL;
+	List *marts;
 	const Source *changed;
 	ListCell *table;
 	ListCell *statements;
 
 	check_type_suits_keys(source, column, source->columns[column].name, type);
+	foreach(table, tables_with(source, column))
+		relations = lappend_oid(relations, ((HistoryTable *) lfirst(table))->relation);
+	marts = marts_detach(relations, source->columns[column].name);
 	PG_TRY();
 	{
 		saved = alter_types(source, column, type);
@@ -296,5 +305,6 @@ column_change_type(const Source *source, int column, Oid type)
 	forboth(table, tables_with(changed, column), statements, saved)
 		readers_restore(lfirst(table), lfirst(statements));
 	define_record_tracking(changed, column, false);
+	marts_attach(marts);
 	return changed;
 }

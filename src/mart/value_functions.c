@@ -1,0 +1,113 @@
+/*
+ * value_functions.c
+ *		The scalar functions that the queries of marts call.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "fmgr.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/resowner.h"
+
+#include "catalog/query.h"
+#include "hash/key_hash.h"
+
+PG_FUNCTION_INFO_V1(dv_reference_key);
+PG_FUNCTION_INFO_V1(dv_convert_or_null);
+
+static Oid
+argument_type(FunctionCallInfo fcinfo, int index)
+{
+	Oid type = get_fn_expr_argtype(fcinfo->flinfo, index);
+
+	if (!OidIsValid(type))
+		ereport(ERROR, (errcode(ERRCODE_INDETERMINATE_DATATYPE),
+						errmsg("could not determine the type of argument %d", index + 1)));
+	return type;
+}
+
+/* The dv_key of a reference table: like dv.hash_key(), but nothing is trimmed. */
+Datum
+dv_reference_key(PG_FUNCTION_ARGS)
+{
+	KeyCodec **codecs = fcinfo->flinfo->fn_extra;
+	pg_uuid_t *result = palloc(sizeof(pg_uuid_t));
+	KeyPart parts[FUNC_MAX_ARGS];
+
+	if (codecs == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+		codecs = palloc(PG_NARGS() * sizeof(KeyCodec *));
+		for (int i = 0; i < PG_NARGS(); i++)
+			codecs[i] = key_codec_create(argument_type(fcinfo, i));
+		fcinfo->flinfo->fn_extra = codecs;
+		MemoryContextSwitchTo(caller);
+	}
+	for (int i = 0; i < PG_NARGS(); i++)
+		parts[i] =
+			PG_ARGISNULL(i) ? MISSING_KEY_PART : key_part_exact(codecs[i], PG_GETARG_DATUM(i));
+	key_hash(parts, PG_NARGS(), result);
+	PG_RETURN_UUID_P(result);
+}
+
+/* Through its text, under fixed settings so that every reader gets the same. */
+static Datum
+convert(Datum value, Oid from, Oid to)
+{
+	int settings = NewGUCNestLevel();
+	Oid output;
+	Oid input;
+	Oid parameter;
+	bool is_varlena;
+
+	override_setting("datestyle", "ISO, YMD");
+	override_setting("intervalstyle", "postgres");
+	override_setting("timezone", "UTC");
+	override_setting("extra_float_digits", "1");
+	override_setting("bytea_output", "hex");
+	getTypeOutputInfo(from, &output, &is_varlena);
+	getTypeInputInfo(to, &input, &parameter);
+	value = OidInputFunctionCall(input, OidOutputFunctionCall(output, value), parameter, -1);
+	AtEOXact_GUC(false, settings);
+	return value;
+}
+
+/* A value of a retyped column in the type that a mart keeps, or NULL if it has none. */
+Datum
+dv_convert_or_null(PG_FUNCTION_ARGS)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	volatile Datum result = 0;
+
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(context);
+	PG_TRY();
+	{
+		result = convert(PG_GETARG_DATUM(0), argument_type(fcinfo, 0), argument_type(fcinfo, 1));
+		ReleaseCurrentSubTransaction();
+	}
+	PG_CATCH();
+	{
+		ErrorData *error;
+
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+		RollbackAndReleaseCurrentSubTransaction();
+		CurrentResourceOwner = owner;
+		if (ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_DATA_EXCEPTION &&
+			error->sqlerrcode != ERRCODE_CHECK_VIOLATION)
+			ReThrowError(error);
+		fcinfo->isnull = true;
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+	return result;
+}
