@@ -45,7 +45,7 @@ extern List *row_list(const QueryRow *row, int column);
 #define row_bool(row, column) DatumGetBool((row)->values[column])
 
 /* An array of text, integers or relations as the matching kind of list. */
-extern List *array_to_list(Datum array);
+extern List *array_to_list(Datum value);
 
 extern ParamListInfo query_params(const QueryArg *args, int nargs);
 

@@ -14,7 +14,7 @@ extern Target *require_target(Oid relation);
 extern List *mapping_columns(const Source *source, const Target *target, const List *names);
 
 /* Adds a mapping and those that it implies, unless they exist, and fills the targets. */
-extern const Source *mapping_add(const Source *source, const Target *target, List *columns);
+extern const Source *mapping_add(const Source *before, const Target *target, List *columns);
 
 /* Refuses a column of this type in a hub's or link's key. */
 extern void check_business_key_type(const Source *source, const char *column, Oid type);

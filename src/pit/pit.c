@@ -90,9 +90,8 @@ add_rows(KeyReader *keys, const Input *input)
 	while (store_next(store))
 	{
 		bool deleted = DatumGetBool(store_value(store, TL_DELETED));
-		KeyItem row = {{*DatumGetUUIDP(store_value(store, TL_KEY)), timeline_position(store)},
-					   keys->satellite,
-					   deleted};
+		KeyItem row = {
+			{*store_hash(store, TL_KEY), timeline_position(store)}, keys->satellite, deleted};
 
 		if (!hash_equal(&row.item.key, &zero_hash))
 			spool_add(keys->spool, &row, sizeof(row), NULL, 0);

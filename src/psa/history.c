@@ -155,9 +155,9 @@ history_replay(const Source *source, HistoryCallback callback, void *argument)
 		History *history;
 		ListCell *cell;
 
-		if (hash_equal(DatumGetUUIDP(store_value(keys, TL_KEY)), &key))
+		if (hash_equal(store_hash(keys, TL_KEY), &key))
 			continue;
-		key = *DatumGetUUIDP(store_value(keys, TL_KEY));
+		key = *store_hash(keys, TL_KEY);
 		history = history_read(reader, &key, DT_NOBEGIN);
 		foreach(cell, history->steps)
 			((Step *) lfirst(cell))->is_new = true;

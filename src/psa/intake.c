@@ -134,9 +134,8 @@ add_stored_keys(Intake *intake)
 	store_scan(psa);
 	while (store_next(psa))
 	{
-		const pg_uuid_t *key = DatumGetUUIDP(store_value(psa, TL_KEY));
-		const pg_uuid_t *scope =
-			source->scope != NIL ? DatumGetUUIDP(store_value(psa, TL_GROUP)) : &zero_hash;
+		const pg_uuid_t *key = store_hash(psa, TL_KEY);
+		const pg_uuid_t *scope = source->scope != NIL ? store_hash(psa, TL_GROUP) : &zero_hash;
 
 		if (!DatumGetBool(store_value(psa, TL_DELETED)) &&
 			timeline_position(psa).time <= intake->load->last_time &&

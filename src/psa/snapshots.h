@@ -43,10 +43,10 @@ typedef struct Snapshots
 } Snapshots;
 
 extern Snapshots *snapshots_begin(Load *load);
-extern void snapshots_announce(Snapshots *snapshots, const pg_uuid_t *scope, TimestampTz time);
+extern void snapshots_announce(Snapshots *snapshots, const pg_uuid_t *hash, TimestampTz time);
 
 /* Once all are announced: the scope, or NULL if no snapshot of it is arriving. */
-extern Scope *snapshots_find(Snapshots *snapshots, const pg_uuid_t *scope);
+extern Scope *snapshots_find(Snapshots *snapshots, const pg_uuid_t *hash);
 
 /* The place in a list of deliveries of the first at or after a time. */
 extern int deliveries_search(const List *deliveries, TimestampTz time);

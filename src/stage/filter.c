@@ -186,8 +186,8 @@ filter_build(Store *psa, TimestampTz time, int64 expected_keys)
 	store_scan(psa);
 	while (store_next(psa))
 	{
-		const pg_uuid_t *hashdiff = DatumGetUUIDP(store_value(psa, TL_HASHDIFF));
-		const pg_uuid_t *key = DatumGetUUIDP(store_value(psa, TL_KEY));
+		const pg_uuid_t *hashdiff = store_hash(psa, TL_HASHDIFF);
+		const pg_uuid_t *key = store_hash(psa, TL_KEY);
 		TimestampTz since = DatumGetTimestampTz(store_value(psa, TL_LOAD_TS));
 		int64 slot;
 

@@ -11,6 +11,7 @@
 #include "access/relscan.h"
 #include "access/sdir.h"
 #include "nodes/execnodes.h"
+#include "utils/uuid.h"
 
 #include "store/layout.h"
 
@@ -94,6 +95,16 @@ store_value(Store *store, int field)
 	bool isnull;
 
 	return store_field(store, field, &isnull);
+}
+
+/* The same for a hash, which the table must have. */
+static inline pg_uuid_t *
+store_hash(Store *store, int field)
+{
+	pg_uuid_t *hash = DatumGetUUIDP(store_value(store, field));
+
+	Assert(hash != NULL);
+	return hash;
 }
 
 /* All fields of that row, copied into the current memory context. */

@@ -125,9 +125,9 @@ is_empty(Store *store)
 
 	store->snapshot = RegisterSnapshot(GetLatestSnapshot());
 	store_scan(store);
-	empty = !store_next(store) ||
-			(store->layout->has_ghost &&
-			 hash_equal(DatumGetUUIDP(store_value(store, 0)), &zero_hash) && !store_next(store));
+	empty =
+		!store_next(store) || (store->layout->has_ghost &&
+							   hash_equal(store_hash(store, 0), &zero_hash) && !store_next(store));
 	store_end_reading(store);
 	UnregisterSnapshot(store->snapshot);
 	store->snapshot = own;
@@ -330,7 +330,7 @@ insert_speculatively(Store *store, TupleTableSlot *slot, List *arbiter)
 static bool
 find_latest(Store *store, Datum key)
 {
-	SnapshotData dirty;
+	SnapshotData dirty = {.snapshot_type = SNAPSHOT_DIRTY};
 	Snapshot own = store->snapshot;
 
 	for (;;)
@@ -338,7 +338,6 @@ find_latest(Store *store, Datum key)
 		TransactionId writer;
 		bool found;
 
-		InitDirtySnapshot(dirty);
 		store_seek(store, key, ForwardScanDirection);
 		store->probe->xs_snapshot = &dirty;
 		found = store_next(store);

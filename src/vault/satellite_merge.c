@@ -144,8 +144,7 @@ complete_members(Merge *merge)
 	{
 		Member *brought =
 			next < list_length(merge->members) ? list_nth(merge->members, next) : NULL;
-		pg_uuid_t *stored =
-			has_stored ? DatumGetUUIDP(store_value(feed->members, MEMBER_KEY)) : NULL;
+		pg_uuid_t *stored = has_stored ? store_hash(feed->members, MEMBER_KEY) : NULL;
 		int order = brought == NULL ? 1 : stored == NULL ? -1 : hash_compare(&brought->key, stored);
 
 		if (order > 0)
