@@ -1,6 +1,7 @@
 -- The model.  Everyone may read it, as pg_dump needs, so it holds no source
 -- data.  Only the extension's own code writes it.  Columns of a source are
--- referred to by their ordinal, which never changes.
+-- referred to by their ordinal, which never changes.  No catalog table has a
+-- foreign key: a parallel restore fills them in any order.
 
 CREATE SEQUENCE dv.source_id_seq;
 

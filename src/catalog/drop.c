@@ -108,6 +108,12 @@ dv_forget_dropped(PG_FUNCTION_ARGS)
 		"     satellites AS (DELETE FROM dv.catalog_satellite WHERE satellite = ANY ($1)),"
 		"     feeds AS (DELETE FROM dv.catalog_feed WHERE relation = ANY ($1)),"
 		"     derived AS (DELETE FROM dv.catalog_derived WHERE object = ANY ($1)),"
+		"     rules AS (DELETE FROM dv.catalog_rule WHERE rule = ANY ($1)),"
+		"     snapshots AS (DELETE FROM dv.catalog_snapshot WHERE object = ANY ($1)),"
+		"     marts AS (DELETE FROM dv.catalog_mart WHERE mart = ANY ($1)),"
+		"     nodes AS (DELETE FROM dv.catalog_mart_node WHERE mart = ANY ($1)),"
+		"     mart_columns AS (DELETE FROM dv.catalog_mart_column WHERE mart = ANY ($1)),"
+		"     marks AS (DELETE FROM dv.catalog_sensitive WHERE satellite = ANY ($1)),"
 		"     orphans AS (UPDATE dv.catalog_satellite SET source = NULL, mapped = false"
 		"                  WHERE source = ANY ($1) AND satellite <> ALL ($1))"
 		"DELETE FROM dv.catalog_part WHERE owner = ANY ($1) OR part = ANY ($1) RETURNING part",

@@ -121,7 +121,10 @@ mart_write(const Mart *mart)
 	bool undated = mart->kind != MART_DATES;
 	ListCell *cell;
 
-	catalog_write("DELETE FROM dv.catalog_mart WHERE mart = $1", relation);
+	catalog_write("WITH nodes AS (DELETE FROM dv.catalog_mart_node WHERE mart = $1),"
+				  "     columns AS (DELETE FROM dv.catalog_mart_column WHERE mart = $1)"
+				  "DELETE FROM dv.catalog_mart WHERE mart = $1",
+				  relation);
 	catalog_write("INSERT INTO dv.catalog_mart VALUES ($1, $2, $3, $4, $5, $6, $7)", relation,
 				  arg_text(mart_kind_names[mart->kind]), arg_bool(mart->history),
 				  arg_bool(mart->complete), arg_bool(mart->periodic),

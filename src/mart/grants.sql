@@ -1,5 +1,5 @@
 CREATE TABLE dv.catalog_sensitive (
-    satellite regclass PRIMARY KEY REFERENCES dv.catalog_satellite ON DELETE CASCADE
+    satellite regclass PRIMARY KEY
 );
 COMMENT ON TABLE dv.catalog_sensitive IS 'Catalog: the satellites that dv.grant_vault() leaves out.';
 SELECT pg_catalog.pg_extension_config_dump('dv.catalog_sensitive', '');

@@ -1,7 +1,7 @@
 -- The definitions of marts; src/mart/mart.h explains nodes and columns.
 
 CREATE TABLE dv.catalog_mart (
-    mart       regclass PRIMARY KEY REFERENCES dv.catalog_derived ON DELETE CASCADE,
+    mart       regclass PRIMARY KEY,
     kind       text NOT NULL,
     history    boolean NOT NULL,
     complete   boolean NOT NULL,
@@ -12,7 +12,7 @@ CREATE TABLE dv.catalog_mart (
 COMMENT ON TABLE dv.catalog_mart IS 'Catalog: the dimensions, facts, aggregates and wide views.';
 
 CREATE TABLE dv.catalog_mart_node (
-    mart        regclass REFERENCES dv.catalog_mart ON DELETE CASCADE,
+    mart        regclass,
     node        int,
     parent      int NOT NULL,
     reach       text NOT NULL,
@@ -27,7 +27,7 @@ CREATE TABLE dv.catalog_mart_node (
 COMMENT ON TABLE dv.catalog_mart_node IS 'Catalog: the tables that each mart reaches, and how.';
 
 CREATE TABLE dv.catalog_mart_column (
-    mart        regclass REFERENCES dv.catalog_mart ON DELETE CASCADE,
+    mart        regclass,
     place       int,
     name        text NOT NULL,
     purpose     text NOT NULL,

@@ -1,5 +1,5 @@
 CREATE TABLE dv.catalog_snapshot (
-    object     regclass PRIMARY KEY REFERENCES dv.catalog_derived ON DELETE CASCADE,
+    object     regclass PRIMARY KEY,
     parent     regclass NOT NULL,   -- of a bridge, the hub where it starts
     members    regclass[] NOT NULL, -- the satellites, or the path
     from_roles text[] NOT NULL,     -- for each link of a path; empty for a PIT

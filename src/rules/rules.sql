@@ -1,6 +1,6 @@
 -- A rule is also a source, whose staging name is that of its function.
 CREATE TABLE dv.catalog_rule (
-    rule      regclass PRIMARY KEY REFERENCES dv.catalog_derived ON DELETE CASCADE,
+    rule      regclass PRIMARY KEY,
     every     interval, -- NULL for each delivery time of its inputs
     start     timestamptz,
     time_zone text NOT NULL,

@@ -34,3 +34,6 @@ DELETE FROM stage.member WHERE id = 10;
 INSERT INTO stage.member (town) VALUES ('a bad row');
 CALL dv.load('psa', '2024-02-01');
 DELETE FROM stage.member WHERE id IS NULL;
+
+SELECT dv.create_pit('pit_member', 'hub_member', '{sat_member}', '1 month');
+SELECT dv.mark_sensitive('sat_home');

@@ -44,7 +44,7 @@ contents() {
     local relation
 
     for relation in psa psa_history hub_member hub_town link_home sat_member sat_home_current \
-        "sat_member_as_of('2024-01-15')" dv.loads dv.errors; do
+        "sat_member_as_of('2024-01-15')" dv.loads dv.errors pit_member dv.catalog_sensitive; do
         query "$1" "SELECT r::text FROM $relation r ORDER BY 1"
     done
 }
@@ -67,6 +67,8 @@ check_copy() {
         'SELECT (SELECT count(*) FROM sat_member_history), (SELECT count(*) FROM hub_member),
              (SELECT count(*) FROM hub_town), (SELECT count(*) FROM link_home),
              (SELECT count(*) FROM sat_home_history)')"
+    check "$1: a PIT table only adds the new months" '41|2' "$(query "$copy" \
+        "CALL dv.refresh('pit_member')" 'SELECT count(*), count(DISTINCT xmin::text) FROM pit_member')"
     check "$1: the loaded times are remembered" 1 "$(query "$copy" \
         "CALL dv.load('psa', '2024-03-01')" | grep -c 'differs from the one already loaded')"
     check "$1: a new column reaches the readers" 9 "$(query "$copy" \
@@ -81,6 +83,10 @@ createuser "$owner"
 createdb --owner="$owner" "$original"
 run_psql -d "$original" -c 'CREATE EXTENSION datavault'
 run_psql -U "$owner" -d "$original" -f model.sql >/dev/null
+
+# A parallel restore fills the catalog in any order, but hits a bad one only now and then.
+check "the catalog has no foreign keys" "" "$(query "$original" \
+    "SELECT conname FROM pg_constraint WHERE connamespace = 'dv'::regnamespace AND contype = 'f'")"
 
 createdb --owner="$owner" "$copy"
 pg_dump "$original" | run_psql -d "$copy" >/dev/null
