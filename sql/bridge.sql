@@ -77,6 +77,9 @@ SELECT dv_snapshot_ts::date, boss.name AS boss, top.name AS their_boss
 FROM chain JOIN hub_person boss ON boss.person_hk = boss_hk JOIN hub_person top ON top.person_hk = boss_3_hk
 WHERE order_hk = dv.hash_key('O1') ORDER BY 1;
 
+SELECT dv.create_bridge('bridge_chain', 'hub_person', '{eff_reports, eff_reports}', from_roles => '{person, person}');
+SELECT count(*) FROM bridge_chain WHERE person_hk = dv.hash_key('Ann') AND boss_2_hk = dv.hash_key('Di');
+
 -- Where a link could be left by two roles, to_roles chooses.
 SELECT dv.create_link('link_visit', '{hub_order, hub_customer, hub_customer}', '{order, payer, payee}');
 SELECT dv.create_bridge('paid', 'hub_order', '{link_visit, eff_home}');
@@ -87,6 +90,30 @@ SELECT from_roles, to_roles FROM dv.catalog_snapshot WHERE object = 'paid'::regc
 SELECT dv.thin_snapshots('sales', '{1 day, 1 week}', '{1 day}');
 CALL dv.refresh('sales', '2024-01-10');
 TABLE report;
+
+-- A link row can go again: here a rule made it, and late data changes the rule's answer.
+CREATE FUNCTION first_home(timestamptz) RETURNS TABLE (customer_id text, nation text) STABLE
+BEGIN ATOMIC
+    SELECT customer_id, (array_agg(nation ORDER BY dv_load_ts))[1] FROM customers_history
+    WHERE dv_load_ts <= $1 GROUP BY 1;
+END;
+SELECT dv.create_rule('origins', 'first_home(timestamptz)', '{customer_id}', '{customers}'),
+       dv.create_link('link_origin', '{hub_customer, hub_nation}') \gset
+SELECT dv.create_effectivity_satellite('eff_origin', 'link_origin', 'origins') \gset
+SELECT dv.create_bridge('origin', 'hub_order', '{link_sale, link_origin}', '2 days', '2024-01-02'),
+       dv.create_pit('pit_origin', 'link_origin', '{eff_origin}', '2 days', '2024-01-02') \gset
+CREATE VIEW origin_report AS
+SELECT 'bridge' AS kind, dv_snapshot_ts::date, string_agg(coalesce(nation, '?'), ' ' ORDER BY nation) AS nations
+FROM origin LEFT JOIN hub_nation USING (nation_hk) GROUP BY 2
+UNION ALL
+SELECT 'pit', dv_snapshot_ts::date, string_agg(coalesce(nation, '?'), ' ' ORDER BY nation)
+FROM pit_origin LEFT JOIN link_origin USING (origin_hk) LEFT JOIN hub_nation USING (nation_hk) GROUP BY 2
+ORDER BY 1, 2;
+TABLE origin_report;
+TRUNCATE stage_customer;
+INSERT INTO stage_customer VALUES ('C2', 'PL', '2023-12-31', 'I'), ('C1', 'UK', '2024-01-05', 'U');
+CALL dv.load_all('{customers}');
+TABLE origin_report;
 
 -- What is refused.
 SELECT dv.create_bridge('bad', 'link_sale', '{link_home}');
