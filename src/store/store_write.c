@@ -11,6 +11,7 @@
 
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "catalog/index.h"
 #include "commands/trigger.h"
 #include "executor/executor.h"
@@ -28,6 +29,7 @@
 
 #define BATCH_ROWS 1000
 #define BATCH_BYTES ((Size) 64 * 1024)
+#define WAL_HANDOVER_BYTES ((uint64) 4 * 1024 * 1024)
 
 /* Below this, building an index afresh saves too little to block readers for. */
 #define BULK_MIN_ROWS 10000
@@ -245,6 +247,21 @@ admit_row(StoreWriter *writer, TupleTableSlot *slot)
 	return true;
 }
 
+/*
+ * The WAL writer naps for up to seconds unless a commit wakes it.  Woken, it
+ * writes and syncs on another core what the load would have to wait for.
+ */
+static void
+hand_over_wal(void)
+{
+	static XLogRecPtr handed_over = InvalidXLogRecPtr;
+
+	if (XactLastRecEnd < handed_over + WAL_HANDOVER_BYTES)
+		return;
+	handed_over = XactLastRecEnd;
+	XLogSetAsyncXactLSN(handed_over);
+}
+
 static void
 flush_batch(Store *store)
 {
@@ -278,6 +295,7 @@ flush_batch(Store *store)
 		ExecClearTuple(list_nth(writer->slots, i));
 	writer->nbatched = 0;
 	writer->batched_bytes = 0;
+	hand_over_wal();
 }
 
 void
@@ -323,6 +341,7 @@ insert_speculatively(Store *store, TupleTableSlot *slot, List *arbiter)
 								 writer->transitions);
 	}
 	end_statement(writer, CMD_INSERT, caller);
+	hand_over_wal();
 	return !conflict;
 }
 
