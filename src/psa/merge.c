@@ -15,21 +15,10 @@
 #include "catalog/layouts.h"
 #include "catalog/query.h"
 #include "log/log.h"
-#include "psa/arrivals.h"
+#include "psa/merge.h"
 
-typedef struct Merge
-{
-	Intake *intake;
-	Load *load;
-	const Source *source;
-	HistoryReader *reader;
-
-	History *history; /* of the key at hand, as stored */
-	List *added; /* steps */
-} Merge;
-
-static Step *
-add_step(Merge *merge, Position at, Version *row, int64 load_id)
+Step *
+merge_add_step(Merge *merge, Position at, Version *row, int64 load_id)
 {
 	Step *step = palloc0(sizeof(Step));
 
@@ -41,10 +30,10 @@ add_step(Merge *merge, Position at, Version *row, int64 load_id)
 	return step;
 }
 
-static Step *
-add_arrival(Merge *merge, const Arrival *arrival)
+Step *
+merge_add_arrival(Merge *merge, const Arrival *arrival)
 {
-	Step *step = add_step(merge, arrival->at, arrival->row, merge->load->id);
+	Step *step = merge_add_step(merge, arrival->at, arrival->row, merge->load->id);
 
 	step->unchanged = arrival->row->tag;
 	step->has_arrived = true;
@@ -53,15 +42,15 @@ add_arrival(Merge *merge, const Arrival *arrival)
 	return step;
 }
 
-static void
-count_repeat(Merge *merge, const Arrival *arrival)
+void
+merge_count_repeat(Merge *merge, const Arrival *arrival)
 {
 	merge->load->counts[ROWS_UNCHANGED]++;
 	merge->load->counts[ROWS_DUPLICATE] += arrival->copies - 1;
 }
 
-static void
-write_note(Merge *merge, Position at, int64 load_id, bool is_hold, const bytea *unchanged)
+void
+merge_write_note(Merge *merge, Position at, int64 load_id, bool is_hold, const bytea *unchanged)
 {
 	Datum values[NOTE_FIELDS] = {UUIDPGetDatum(&merge->history->key),
 								 TimestampTzGetDatum(at.time),
@@ -74,8 +63,8 @@ write_note(Merge *merge, Position at, int64 load_id, bool is_hold, const bytea *
 	store_insert(merge->reader->notes, values, nulls);
 }
 
-static Version *
-copy_row(const Source *source, const Version *row)
+Version *
+version_copy(const Source *source, const Version *row)
 {
 	Version *copy = memcpy(palloc(sizeof(Version)), row, sizeof(Version));
 
@@ -85,14 +74,14 @@ copy_row(const Source *source, const Version *row)
 	return copy;
 }
 
-/* The row, with the columns that came as the marker filled from another or NULL. */
-static Version *
-fill_unchanged(const Source *source, Version *row, const bytea *unchanged, const Version *before)
+Version *
+version_fill_unchanged(const Source *source, Version *row, const bytea *unchanged,
+					   const Version *before)
 {
 	if (unchanged == NULL)
 		return row;
 
-	row = copy_row(source, row);
+	row = version_copy(source, row);
 	for (int i = 0; i < source->ncolumns; i++)
 	{
 		/* A retyped column's value may be in any of its generations. */
@@ -109,255 +98,16 @@ fill_unchanged(const Source *source, Version *row, const bytea *unchanged, const
 	return row;
 }
 
-/* What is stored when a live row goes: its key alone. */
-static Version *
-tombstone(const Source *source, const Version *row)
+Version *
+version_tombstone(const Source *source, const Version *row)
 {
-	Version *gone = copy_row(source, row);
+	Version *gone = version_copy(source, row);
 
 	gone->deleted = true;
 	gone->hashdiff = zero_hash;
 	for (int i = 0; i < source->ncolumns; i++)
 		gone->nulls[i] |= !source->columns[i].is_key;
 	return gone;
-}
-
-/* Did this step come from just such a row? */
-static bool
-is_repeat(const Source *source, const Arrival *arrival, const Step *step)
-{
-	Version *row = arrival->row;
-
-	if (row->deleted || step->row == NULL)
-		return row->deleted && step->row == NULL;
-	return bytes_equal(row->tag, step->unchanged) &&
-		   hash_equal(&fill_unchanged(source, row, row->tag, step->row)->hashdiff,
-					  &step->row->hashdiff);
-}
-
-/* Where the clock gives the time, a retried row is known by its sequence. */
-static bool
-is_retry(const Merge *merge, const Arrival *arrival)
-{
-	ListCell *cell;
-
-	foreach(cell, merge->history->steps)
-	{
-		const Step *step = lfirst(cell);
-
-		if (step->at.sequence == arrival->at.sequence && is_repeat(merge->source, arrival, step))
-			return true;
-	}
-	return false;
-}
-
-/* For incremental and CDC sources, where each row speaks for itself. */
-static void
-place_changes(Merge *merge, const pg_uuid_t *key, const List *arrivals)
-{
-	bool may_retry = merge->load->by_clock && merge->source->has_sequence;
-	TimestampTz from = ((Arrival *) linitial(arrivals))->at.time;
-	const ListCell *cell;
-
-	for (int i = 0; may_retry && i < list_length(arrivals); i++)
-	{
-		TimestampTz loaded = history_find_sequence(
-			merge->reader, key, ((Arrival *) list_nth(arrivals, i))->at.sequence);
-
-		from = Min(from, loaded);
-	}
-	merge->history = history_read(merge->reader, key, from);
-
-	foreach(cell, arrivals)
-	{
-		const Arrival *arrival = lfirst(cell);
-		const Step *loaded = history_step_at(merge->history, arrival->at);
-
-		if (arrival->row == NULL)
-			continue;
-		if (loaded != NULL && position_compare(loaded->at, arrival->at) != 0)
-			loaded = NULL;
-
-		if (loaded != NULL ? is_repeat(merge->source, arrival, loaded)
-						   : may_retry && is_retry(merge, arrival))
-			count_repeat(merge, arrival);
-		else if (loaded != NULL)
-			reject_disagreeing(
-				merge->load, arrival->row, arrival->copies,
-				loaded->row != NULL ? loaded->row : tombstone(merge->source, arrival->row), true);
-		else
-			add_arrival(merge, arrival);
-	}
-}
-
-static Version *
-stored_row_at(const Merge *merge, TimestampTz time)
-{
-	const Step *step = history_step_at(merge->history, (Position){time, 0});
-
-	return step != NULL ? step->row : NULL;
-}
-
-static bool
-was_held(const History *history, TimestampTz time)
-{
-	ListCell *cell;
-
-	foreach(cell, history->holds)
-		if (((Step *) lfirst(cell))->at.time == time)
-			return true;
-	return false;
-}
-
-/*
- * The next loaded snapshot after a late one had the key as it was stored then.
- * That needed no row so far, but may now.
- */
-static void
-restate_next_snapshot(Merge *merge, const Scope *scope, TimestampTz late, TimestampTz *restated)
-{
-	for (int i = deliveries_search(scope->loaded, late); i < list_length(scope->loaded); i++)
-	{
-		const Delivery *next = list_nth(scope->loaded, i);
-		Position at = {next->time, 0};
-		const Step *stored = history_step_at(merge->history, at);
-
-		if (was_held(merge->history, next->time))
-			continue;
-		if (next->time != *restated && (stored == NULL || stored->at.time != next->time))
-			add_step(merge, at, stored != NULL ? stored->row : NULL, next->load_id);
-		*restated = next->time;
-		return;
-	}
-}
-
-/* The filter took rows of this key for unchanged, but here is one that is not. */
-static void
-recall_absorbed(Merge *merge, Delivery *delivery, Arrival *arrival, int64 absorbed)
-{
-	Load *load = merge->load;
-	Version *unchanged = stored_row_at(merge, delivery->time);
-
-	if (unchanged == NULL)
-		elog(ERROR, "change filter holds a key that is not live");
-	load->counts[ROWS_UNCHANGED]--;
-	load->counts[ROWS_DUPLICATE] -= absorbed - 1;
-	delivery->keys--;
-	delivery->live_before--;
-
-	unchanged = copy_row(merge->source, unchanged);
-	unchanged->at = arrival->at;
-	reject_disagreeing(load, unchanged, absorbed, arrival->row, false);
-	if (arrival->row != NULL)
-		reject_disagreeing(load, arrival->row, arrival->copies, unchanged, false);
-	arrival->row = NULL;
-}
-
-static void
-hold_key(Merge *merge, Delivery *delivery)
-{
-	delivery->holds++;
-	delivery->live_before += stored_row_at(merge, delivery->time) != NULL;
-	if (delivery->repeats != NULL)
-		delivery->differs |= !was_held(merge->history, delivery->time);
-	else
-		write_note(merge, (Position){delivery->time, 0}, merge->load->id, true, NULL);
-}
-
-/* Does a snapshot say of the key what is stored for its time?  If so, its row is counted. */
-static bool
-repeats_stored(Merge *merge, const Delivery *delivery, const Arrival *arrival)
-{
-	const Version *stored = stored_row_at(merge, delivery->time);
-
-	if (arrival == NULL || stored == NULL)
-		return arrival == NULL && stored == NULL;
-	if (!hash_equal(&arrival->row->hashdiff, &stored->hashdiff))
-		return false;
-	count_repeat(merge, arrival);
-	return true;
-}
-
-/* Takes back what a replaced snapshot did: it began one version, and ended another. */
-static void
-withdraw_step(Merge *merge, TimestampTz time)
-{
-	History *history = merge->history;
-	Step *step = history_step_at(history, (Position){time, 0});
-	Version *ended;
-
-	if (step == NULL || step->at.time != time)
-		return;
-	history->steps = list_delete_ptr(history->steps, step);
-	if (step->row != NULL)
-		history->withdrawn = lappend(history->withdrawn, step->row);
-	if ((ended = stored_row_at(merge, time)) != NULL)
-	{
-		ended = copy_row(merge->source, ended);
-		ended->at = step->at;
-		history->withdrawn = lappend(history->withdrawn, ended);
-	}
-}
-
-/* So that a refusal can say which of the partial snapshots it means. */
-static void
-describe_scope(const Merge *merge, Scope *scope, const Version *row)
-{
-	const Source *source = merge->source;
-
-	if (source->scope != NIL && scope->description == NULL && row != NULL)
-		scope->description = MemoryContextStrdup(
-			merge->load->context, describe_key(source, source->scope, row->values, row->nulls));
-}
-
-/* For snapshots, each of which speaks of the key, with a row or without. */
-static void
-place_snapshots(Merge *merge, const pg_uuid_t *key, const Arrivals *arrivals, Scope *scope)
-{
-	int64 absorbed = filter_absorbed(merge->intake->filter, key);
-	TimestampTz restated = DT_NOBEGIN;
-	int next = 0;
-	ListCell *cell;
-
-	merge->history =
-		history_read(merge->reader, key, ((Delivery *) linitial(scope->arriving))->time);
-
-	foreach(cell, scope->arriving)
-	{
-		Delivery *delivery = lfirst(cell);
-		Arrival *arrival = NULL;
-		Step *step;
-
-		if (next < list_length(arrivals->list) &&
-			((Arrival *) list_nth(arrivals->list, next))->at.time == delivery->time)
-			arrival = list_nth(arrivals->list, next++);
-		if (arrival != NULL)
-			describe_scope(merge, scope, arrival->row);
-		if (absorbed > 0 && arrival != NULL)
-			recall_absorbed(merge, delivery, arrival, absorbed);
-
-		if (arrival != NULL ? arrival->row == NULL : arrivals->has_undated)
-		{
-			hold_key(merge, delivery);
-			continue;
-		}
-		delivery->keys += arrival != NULL;
-		if (delivery->repeats != NULL)
-		{
-			delivery->differs |= !repeats_stored(merge, delivery, arrival);
-			continue;
-		}
-		if (merge->load->mode != LOAD_ADDS && repeats_stored(merge, delivery, arrival))
-			continue;
-
-		step = arrival != NULL
-				   ? add_arrival(merge, arrival)
-				   : add_step(merge, (Position){delivery->time, 0}, NULL, delivery->load_id);
-		step->delivery = delivery;
-		restate_next_snapshot(merge, scope, delivery->time, &restated);
-		if (merge->load->mode != LOAD_ADDS)
-			withdraw_step(merge, delivery->time);
-	}
 }
 
 static void
@@ -387,10 +137,10 @@ state_step(Merge *merge, Step *step, const Version *before)
 	if (step->row == NULL && before == NULL)
 		return false;
 	if (step->row == NULL)
-		version = tombstone(source, before);
+		version = version_tombstone(source, before);
 	else
 	{
-		version = fill_unchanged(source, step->row, step->unchanged, before);
+		version = version_fill_unchanged(source, step->row, step->unchanged, before);
 		if (!step->has_arrived && !hash_equal(&version->hashdiff, &step->row->hashdiff))
 		{
 			step->is_new = true;
@@ -463,7 +213,7 @@ write_history(Merge *merge)
 		if (ItemPointerIsValid(&step->note) && step->is_change)
 			store_delete(merge->reader->notes, &step->note);
 		else if (!ItemPointerIsValid(&step->note) && !step->is_change && keeps_notes)
-			write_note(merge, step->at, step->load_id, false, step->unchanged);
+			merge_write_note(merge, step->at, step->load_id, false, step->unchanged);
 	}
 	timeline_end(psa);
 
