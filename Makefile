@@ -15,6 +15,8 @@ SOURCES = $(sort $(wildcard src/*.c src/*/*.c))
 HEADER_FILES = $(sort $(wildcard src/*.h src/*/*.h))
 OBJS = $(SOURCES:.c=.o)
 PG_CPPFLAGS = -Isrc
+PG_CFLAGS = -fno-semantic-interposition
+SHLIB_LINK = -Wl,--version-script=src/exports.map
 
 # The install script is the folders' declarations, each after those it uses.
 FOLDERS = catalog hash log model stage psa vault load flow rules pit mart
