@@ -22,11 +22,11 @@
 #include "mart/mart.h"
 #include "model/tables.h"
 
-/* It returns whole rows, so it stays as it is when the fact gains or widens a column. */
 static const char as_of_template[] =
-	"CREATE FUNCTION {name}(timestamptz) RETURNS SETOF {fact} LANGUAGE sql STABLE"
-	" BEGIN ATOMIC SELECT dv.fact_as_of(NULL::{fact}, $1); END;"
-	"COMMENT ON FUNCTION {name}(timestamptz) IS 'The rows of the fact that were live at a time.'";
+	"CREATE {function} RETURNS SETOF {fact} LANGUAGE sql STABLE {body}";
+
+/* It returns whole rows, so it stays as it is when the fact gains a column. */
+static const char as_of_body[] = "BEGIN ATOMIC SELECT dv.fact_as_of(NULL::{fact}, $1); END";
 
 char *
 mart_query(const Mart *mart)
@@ -63,6 +63,34 @@ column_definition(const Mart *mart, const MartColumn *column)
 	return psprintf("%s %s", quote_identifier(column->name), type_sql(column_type(mart, column)));
 }
 
+/* Detached, it keeps its identity, yet does not stand in the way of a change of the row type. */
+static void
+define_as_of(const Mart *fact, const char *function, bool detached)
+{
+	char *name = name_sql(fact->name, "");
+
+	run_for(fact,
+			sql_fill(as_of_template, "function", function, "fact", name, "body",
+					 detached
+						 ? psprintf("AS %s", quote_literal_cstr(psprintf("SELECT NULL::%s", name)))
+						 : sql_fill(as_of_body, "fact", name, NULL),
+					 NULL));
+}
+
+/* The words after CREATE that replace a fact's _as_of, whatever its name is now; or NULL. */
+static char *
+as_of_replacement(const Mart *mart)
+{
+	List *found = catalog_read(
+		"SELECT 'OR REPLACE FUNCTION ' || p.oid::regprocedure"
+		"  FROM pg_depend d JOIN pg_proc p ON d.classid = p.tableoid AND d.objid = p.oid"
+		" WHERE d.refclassid = p.tableoid AND d.refobjid = 'dv.fact_as_of'::regproc"
+		"   AND prorettype = $1 ORDER BY p.oid LIMIT 1",
+		arg_oid(OIDOID, get_rel_type_id(mart->relation)));
+
+	return found != NIL ? row_text(linitial(found), 0) : NULL;
+}
+
 static void
 create_relation(Mart *mart)
 {
@@ -76,8 +104,13 @@ create_relation(Mart *mart)
 									 : psprintf("CREATE VIEW %s AS %s", name, mart_query(mart)));
 	mart->relation = relation_named(mart->name, "");
 	if (mart->kind == MART_FACT)
-		run_for(mart, sql_fill(as_of_template, "name", name_sql(mart->name, "_as_of"), "fact", name,
-							   NULL));
+	{
+		char *function = psprintf("FUNCTION %s(timestamptz)", name_sql(mart->name, "_as_of"));
+
+		define_as_of(mart, function, false);
+		run_for(mart, psprintf("COMMENT ON %s IS 'The rows of the fact that were live at a time.'",
+							   function));
+	}
 }
 
 static void
@@ -130,6 +163,7 @@ adapt_column(const Mart *mart, const MartColumn *column)
 {
 	AttrNumber attnum = get_attnum(mart->relation, column->name);
 	Oid type = column_type(mart, column);
+	char *as_of;
 
 	if (attnum == InvalidAttrNumber && mart->materialized)
 		alter_table(mart, psprintf("ADD COLUMN %s", column_definition(mart, column)));
@@ -137,11 +171,15 @@ adapt_column(const Mart *mart, const MartColumn *column)
 		return;
 
 	refuse_if_used(mart, column, attnum, type);
+	if ((as_of = as_of_replacement(mart)) != NULL)
+		define_as_of(mart, as_of, true);
 	if (mart->materialized)
 		alter_table(mart, psprintf("ALTER COLUMN %s TYPE %s", quote_identifier(column->name),
 								   type_sql(type)));
 	else
 		widen_view_column(mart->relation, attnum, type);
+	if (as_of != NULL)
+		define_as_of(mart, as_of, false);
 }
 
 void

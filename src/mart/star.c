@@ -23,9 +23,9 @@
  */
 static const char reconcile_template[] =
 	"WITH diff AS MATERIALIZED ("
-	"    SELECT old.dv_row, new.{first_key} IS NOT NULL AS dv_is_wanted,"
+	"    SELECT old.ctid AS dv_row, new.{first_key} IS NOT NULL AS dv_is_wanted,"
 	"           old.{first_key} AS dv_old_key, {cut} AS dv_cut, {new_values}"
-	"      FROM (SELECT ctid AS dv_row, {columns} FROM {table} WHERE {wanted}) old"
+	"      FROM (SELECT ctid, {columns} FROM {table} WHERE {wanted}) old"
 	"           FULL JOIN (SELECT * FROM ({query}) q WHERE {wanted_new} OFFSET 0) new ON {same_key}"
 	"     WHERE record_image_ne(ROW({old_row}), ROW({new_row}))"
 	"), gone AS ("
@@ -38,7 +38,7 @@ static const char reconcile_template[] =
 	"       array_agg(dv_cut) FILTER (WHERE dv_cut IS NOT NULL) FROM diff";
 
 static const char cut_template[] =
-	"CASE WHEN old.dv_row IS NOT NULL AND new.{key} IS NULL THEN '-infinity'::timestamptz"
+	"CASE WHEN old.ctid IS NOT NULL AND new.{key} IS NULL THEN '-infinity'::timestamptz"
 	"     {shortened} END";
 
 typedef struct StarRefresh

@@ -10,6 +10,7 @@ import sys
 
 from driver import play, scratch_database
 from generator import scenario
+from marts import add_marts
 from script import PROLOGUE, statements
 from shrink import shrink
 from snapshots import add_snapshot_tables
@@ -53,6 +54,7 @@ def main():
         for seed in seeds:
             steps = scenario(seed, arguments.crowd)
             steps = add_snapshot_tables(seed, steps)
+            steps = add_marts(seed, steps)
             mismatch = play(database, steps, CHECK_EVERY)
             if not mismatch:
                 print(f"ok - model seed {seed}", flush=True)
