@@ -10,12 +10,15 @@ cd "${1:?usage: $0 DIRECTORY PERIOD...}"
 shift
 for period in "$@"; do
     load_time="${load_times[$period]:?is no period} 00:00+00"
+    sources=
     for file in "period$period"/*.csv; do
         name=$(basename "$file" .csv)
+        sources+=${sources:+,}psa.$name
         cat <<SQL
 TRUNCATE stage.$name;
 \\copy stage.$name FROM '$file' (FORMAT csv, HEADER, DELIMITER ';', ENCODING 'UTF8')
-CALL dv.load('psa.$name', '$load_time', note => '$file');
 SQL
     done
+    # Only the sources that delivered.  The same call refreshes the rule and the star.
+    echo "CALL dv.load_all('{$sources}', '$load_time', note => 'period $period');"
 done | psql -X -q -v ON_ERROR_STOP=1

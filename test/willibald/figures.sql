@@ -126,6 +126,8 @@ FROM (VALUES
 ) AS totals (name, expected, query)
 \gexec
 
+\ir star.sql
+
 SELECT CASE WHEN found = expected THEN format('ok - %s: %s', :'label', name)
             ELSE format('not ok - %s: %s: %s, not %s', :'label', name, found, expected) END
 FROM figure;

@@ -17,9 +17,17 @@ sql() {
 build() {
     local -x PGDATABASE=$1
     shift
-    sql -o /dev/null -c 'CREATE EXTENSION datavault' -f $example/sources.sql -f $example/vault.sql
+    sql -o /dev/null -c 'CREATE EXTENSION datavault' \
+        -f $example/sources.sql -f $example/vault.sql -f $example/star.sql
     $example/load.sh "$DATAVAULT_TEST_DATA/willibald" "$@"
     sql -v label="willibald $*" -f figures.sql
+}
+
+# Usage: same DESCRIPTION
+same() {
+    sql -d willibald_shuffled -f contents.sql >"$scratch/shuffled"
+    diff "$scratch/in_order" "$scratch/shuffled" | sed 's/^/# /' || echo -n "not "
+    echo "ok - willibald: $1"
 }
 
 scratch=$(mktemp -d)
@@ -31,8 +39,9 @@ createdb willibald_shuffled
     build willibald_in_order 1 2 3
     build willibald_shuffled 3 1 2 1
     sql -d willibald_in_order -f contents.sql >"$scratch/in_order"
-    sql -d willibald_shuffled -f contents.sql >"$scratch/shuffled"
-    diff "$scratch/in_order" "$scratch/shuffled" | sed 's/^/# /' || echo -n "not "
-    echo "ok - willibald: both orders give the same hubs, links and histories"
+    same "both orders give the same hubs, links, histories and marts"
+    sql -d willibald_shuffled -o /dev/null -c 'SET client_min_messages = warning' \
+        -c 'DROP SCHEMA mart, business CASCADE' -f $example/star.sql
+    same "a star that is dropped and made again is the same"
 } | tee "$scratch/report"
 ! grep -q '^not ok' "$scratch/report"
