@@ -1,5 +1,6 @@
--- A bicycle club exports its whole member list once a month.  Three of those snapshots go into
--- a vault, which works out what changed and keeps every version.  Run it with "make demo".
+-- A bicycle club exports its whole member list once a month.  Those snapshots go into a vault,
+-- which works out what changed and keeps every version, and on into a star for reports.
+-- Run it with "make demo".
 SET timezone = 'UTC';
 \pset footer off
 
@@ -59,3 +60,27 @@ SELECT member_no, name, town, plan, fee
 FROM vault.sat_member_as_of('2024-02-15')
 JOIN vault.hub_member USING (member_hk)
 ORDER BY member_no;
+
+-- A star for reports: the members as a dimension, and the fees due each month as a fact.
+\o /dev/null
+CREATE SCHEMA mart;
+SELECT dv.create_pit('vault.pit_member', 'vault.hub_member', '{vault.sat_member}', every => '1 month');
+SELECT dv.create_dimension('mart.dim_member', 'vault.hub_member', '{vault.sat_member}',
+                           columns => '{name, town, plan}', complete => true);
+SELECT dv.create_date_dimension('mart.dim_date', '2024-01-01', '2024-12-31');
+SELECT dv.create_fact('mart.fees', 'vault.pit_member', '{vault.sat_member}', measures => '{fee}');
+SELECT dv.add_dimension('mart.fees', 'mart.dim_member');
+SELECT dv.add_dimension('mart.fees', 'mart.dim_date');
+\o
+
+-- April: Bo leaves.  One call loads every source and refreshes all that stands on them.
+DELETE FROM stage.member WHERE member_no = 'M-2';
+CALL dv.load_all(load_ts => '2024-04-01', note => 'April');
+
+\echo 'Fees by month, and by the town that each member lived in then (mart.fees)'
+SELECT year_month, town, string_agg(name, ', ' ORDER BY name) AS members, sum(fee) AS fees
+FROM mart.fees
+JOIN mart.dim_member USING (member_key)
+JOIN mart.dim_date USING (date_key)
+GROUP BY year_month, town
+ORDER BY year_month, town;
