@@ -117,7 +117,8 @@ CALL dv.refresh('facts_stored.sales');
 SELECT differences();
 CALL deliver('line', $$(1, 2, NULL, NULL, NULL, NULL, NULL, '2024-01-12', 'D'),
     (2, 1, 'a', 'b', NULL, 3, 33, '2024-01-12', 'U')$$);
-CALL dv.refresh('facts_stored.sales');
+-- A view of the star stands for it.  A mart has no earlier state to be refreshed to.
+CALL dv.refresh('facts_stored.wide', until => '2024-01-01');
 SELECT differences();
 TABLE report;
 

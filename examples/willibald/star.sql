@@ -23,6 +23,7 @@ BEGIN ATOMIC
          USING (bestellung_hk, posid)
     UNION ALL
     -- Rule 2: a roadshow line belongs to the customer with the same card, else to the one it names.
+    -- Should two customers share a card, the refresh stops and names the line.
     SELECT bestellungid, NULL, produktid, coalesce(holder.kundeid, named.kundeid), vereinspartnerid,
            'roadshow', kaufdatum, kaufdatum, menge, round(menge * preis, 2)
     FROM sat_roadshow_as_of(t)

@@ -46,6 +46,9 @@ derived_refresh(Oid object, NullableDatum until)
 Datum
 dv_refresh(PG_FUNCTION_ARGS)
 {
-	derived_refresh(DatumGetObjectId(required_arg(fcinfo, 0, "target")), fcinfo->args[1]);
+	Oid target = DatumGetObjectId(required_arg(fcinfo, 0, "target"));
+
+	require_owner(target);
+	derived_refresh(mart_to_refresh(target), fcinfo->args[1]);
 	PG_RETURN_VOID();
 }

@@ -214,6 +214,9 @@ extern bool changed_keys(const Mart *mart, const Refresh *refresh, const List *c
 
 extern void mart_refresh(Oid relation, NullableDatum until);
 
+/* For a view of a materialized fact, that fact; for any other relation, itself. */
+extern Oid mart_to_refresh(Oid relation);
+
 /* Waits for the turn of a mart that is to be changed, and reads it. */
 extern Mart *mart_acquire(Oid relation);
 

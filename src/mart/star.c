@@ -11,8 +11,10 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "catalog/pg_class.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
+#include "utils/lsyscache.h"
 
 #include "catalog/rights.h"
 #include "mart/inputs.h"
@@ -203,9 +205,23 @@ refresh_star(Oid relation, StarRefresh star)
 	AtEOXact_GUC(false, settings);
 }
 
+Oid
+mart_to_refresh(Oid relation)
+{
+	const Mart *mart = mart_read(relation);
+
+	if (mart != NULL && (mart->kind == MART_WIDE_VIEW || mart->kind == MART_AGGREGATE) &&
+		get_rel_relkind(mart_base(mart)) != RELKIND_VIEW)
+		return mart_base(mart);
+	return relation;
+}
+
 void
 mart_refresh(Oid relation, NullableDatum until)
 {
+	if (!until.isnull)
+		ereport(WARNING, (errmsg("\"until\" has no effect on a mart"),
+						  errhint("For an earlier state, call a fact's _as_of function.")));
 	refresh_star(relation, (StarRefresh){InvalidOid});
 }
 
