@@ -76,7 +76,7 @@ def earliest_time(load):
 
 def scatter(dice, steps, step):
     """Put a step, and what it needs, at a random place; often an early one."""
-    if step in steps or isinstance(step, Source):
+    if step in steps or type(step) is Source:
         return
     for need in step.needs:
         scatter(dice, steps, need)

@@ -191,6 +191,7 @@ class Oracle:
         self.objects = []
         self.moments = []  # (step, the oracle just after it), loads aside
 
+    @singledispatchmethod
     def create(self, step):
         """Take any step but a load."""
         if isinstance(step, Source):
@@ -266,10 +267,11 @@ class Oracle:
     def first_sightings(self, target):
         """Return {business key: its load time and record source}."""
         rows = defaultdict(list)
-        for mapping in self.mappings:
-            if mapping.target == target:
-                for row in self.histories[mapping.source].delivered_rows():
-                    rows[parent_key(mapping, row)].append(row)
+        mappings = [each for each in self.mappings if each.target == target]
+        raw = [each for each in mappings if not each.source.derived]
+        for mapping in raw or mappings:
+            for row in self.histories[mapping.source].delivered_rows():
+                rows[parent_key(mapping, row)].append(row)
         rows.pop(None, None)
         sightings = {}
         for key, carriers in rows.items():

@@ -11,6 +11,7 @@ import sys
 from driver import play, scratch_database
 from generator import scenario
 from marts import add_marts
+from rules import add_rules
 from script import PROLOGUE, statements
 from shrink import shrink
 from snapshots import add_snapshot_tables
@@ -55,6 +56,7 @@ def main():
             steps = scenario(seed, arguments.crowd)
             steps = add_snapshot_tables(seed, steps)
             steps = add_marts(seed, steps)
+            steps = add_rules(seed, steps)
             mismatch = play(database, steps, CHECK_EVERY)
             if not mismatch:
                 print(f"ok - model seed {seed}", flush=True)

@@ -35,6 +35,7 @@ class Source:
     marker: str | None = None
 
     needs = ()
+    derived = False
 
     def has(self, column):
         return column in dict(self.columns)
