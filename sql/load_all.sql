@@ -69,6 +69,20 @@ AS 'SELECT id, a / greatest(b, 1) FROM a_as_of(t) JOIN b_as_of(t) USING (id)';
 CALL dv.load_all(load_ts => '2024-01-05');
 TABLE shown;
 
+-- A star is refreshed as one, so a dimension of source a waits for the rule behind its fact.
+SELECT dv.create_satellite('sat_a', 'hub_thing', 'a');
+SELECT dv.create_dimension('dim_item', 'hub_thing', '{sat_a}', materialized => true, complete => true);
+SELECT dv.create_fact('fact_twice', 'hub_thing', '{sat_twice}', '{twice}', materialized => true);
+SELECT dv.add_dimension('fact_twice', 'dim_item');
+UPDATE stage_a SET a = 2147483647;
+CALL dv.load_all('{a}', '2024-01-05 06:00');
+SELECT a, twice FROM dim_item, fact_twice WHERE dv_is_current AND a IS NOT NULL;
+CREATE OR REPLACE FUNCTION twice_of(t timestamptz) RETURNS TABLE (id text, twice int) LANGUAGE sql STABLE
+AS 'SELECT id, 2 * least(ratio, 500) FROM sat_ratio_as_of(t) JOIN hub_thing USING (thing_hk)';
+UPDATE stage_a SET a = 30;
+CALL dv.load_all('{b}', '2024-01-05');
+SELECT a, twice FROM dim_item, fact_twice WHERE dv_is_current AND a IS NOT NULL;
+
 -- It needs transactions of its own.
 BEGIN;
 CALL dv.load_all();

@@ -2,8 +2,8 @@
  * load_all.c
  *		dv.load_all(): loads sources, then refreshes what depends on them.
  *
- * Each source and each rule is a transaction.  All else is refreshed in one
- * more, so that readers see every star move at once.
+ * Each load and each refresh is a transaction, so the call holds the turn of
+ * only one thing at a time.  A star is refreshed as one.
  */
 #include "postgres.h"
 
@@ -17,8 +17,8 @@
 
 #include "catalog/rights.h"
 #include "flow/derived.h"
+#include "mart/mart.h"
 #include "model/names.h"
-#include "rules/rule.h"
 #include "stage/stage.h"
 
 PG_FUNCTION_INFO_V1(dv_load_all);
@@ -30,18 +30,16 @@ typedef struct Batch
 	List *owners; /* of the listed sources */
 	LoadOptions options;
 
-	List *stale; /* derived objects whose refresh failed or was left out */
 	int nfailed;
 	int sqlstate; /* of the first failure */
 	StringInfoData failures;
 } Batch;
 
-/* A derived object, and all that it stands on, itself included. */
+/* A derived object, or a star. */
 typedef struct Dependent
 {
-	Oid object;
-	bool is_rule;
-	List *upstream;
+	List *objects;
+	List *upstream; /* all that they stand on, themselves included */
 } Dependent;
 
 typedef void (*Task)(Batch *batch, Oid relation);
@@ -84,18 +82,16 @@ all_sources(const Batch *batch)
 	return sources;
 }
 
-/* What stands on another has more upstream than it has; and rules stand only on rules. */
+/* What stands on another has more upstream than that has. */
 static int
 compare_dependents(const ListCell *a_cell, const ListCell *b_cell)
 {
 	const Dependent *a = lfirst(a_cell);
 	const Dependent *b = lfirst(b_cell);
 
-	if (a->is_rule != b->is_rule)
-		return a->is_rule ? -1 : 1;
 	if (list_length(a->upstream) != list_length(b->upstream))
 		return list_length(a->upstream) - list_length(b->upstream);
-	return a->object < b->object ? -1 : a->object > b->object;
+	return list_oid_cmp(list_head(a->objects), list_head(b->objects));
 }
 
 static bool
@@ -109,23 +105,41 @@ have_common_member(const List *a, const List *b)
 	return false;
 }
 
+static Dependent *
+read_dependent(Oid object)
+{
+	Dependent *dependent = palloc0(sizeof(Dependent));
+	List *star = star_members(object);
+	ListCell *cell;
+
+	dependent->objects = star != NIL ? star : list_make1_oid(object);
+	foreach(cell, dependent->objects)
+		dependent->upstream =
+			list_concat_unique_oid(dependent->upstream, derived_upstream(lfirst_oid(cell)));
+	return dependent;
+}
+
 static List *
 find_dependents(const Batch *batch)
 {
 	List *dependents = NIL;
+	List *seen = NIL;
 	ListCell *cell;
 
 	PushActiveSnapshot(GetTransactionSnapshot());
 	foreach(cell,
-			catalog_read("SELECT object, kind = $1 FROM dv.catalog_derived", arg_text(RULE_KIND)))
+			query_run(InvalidOid,
+					  "SELECT object FROM dv.catalog_derived JOIN pg_class c ON c.oid = object"
+					  " WHERE relkind <> 'v'",
+					  NULL, 0))
 	{
-		QueryRow *row = lfirst(cell);
-		Dependent *dependent = palloc(sizeof(Dependent));
+		Oid object = row_oid((QueryRow *) lfirst(cell), 0);
+		Dependent *dependent;
 
-		*dependent = (Dependent){row_oid(row, 0), row_bool(row, 1)};
-		if (get_rel_name(dependent->object) == NULL || !is_callers(batch, dependent->object))
+		if (list_member_oid(seen, object) || !is_callers(batch, object))
 			continue;
-		dependent->upstream = derived_upstream(dependent->object);
+		dependent = read_dependent(object);
+		seen = list_concat(seen, dependent->objects);
 		if (batch->takes_all || have_common_member(dependent->upstream, batch->sources))
 			dependents = lappend(dependents, dependent);
 	}
@@ -158,7 +172,7 @@ describe_task(const char *verb, Oid relation)
 												   : psprintf("relation %u", relation));
 }
 
-/* Runs a task in a subtransaction; returns whether it succeeded. */
+/* Runs a task and commits it, where a deferred constraint may yet fail; false if it failed. */
 static bool
 attempt(Batch *batch, Task task, Oid relation, const char *what)
 {
@@ -173,32 +187,8 @@ attempt(Batch *batch, Task task, Oid relation, const char *what)
 		task(batch, relation);
 		PopActiveSnapshot();
 		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
 		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
-
-	if (error != NULL)
-		report_failure(batch, what, error);
-	return error == NULL;
-}
-
-/* A deferred constraint can fail here; the server has then begun a new transaction. */
-static bool
-commit(Batch *batch, const char *what)
-{
-	MemoryContext context = CurrentMemoryContext;
-	ErrorData *volatile error = NULL;
-
-	PG_TRY();
-	{
+		CurrentResourceOwner = owner;
 		SPI_commit();
 	}
 	PG_CATCH();
@@ -206,6 +196,14 @@ commit(Batch *batch, const char *what)
 		MemoryContextSwitchTo(context);
 		error = CopyErrorData();
 		FlushErrorState();
+
+		/* After a failed commit, the server has begun a new transaction itself. */
+		if (IsSubTransaction())
+		{
+			RollbackAndReleaseCurrentSubTransaction();
+			MemoryContextSwitchTo(context);
+			CurrentResourceOwner = owner;
+		}
 	}
 	PG_END_TRY();
 
@@ -236,22 +234,22 @@ refresh_one(Batch *batch, Oid object)
 static void
 refresh_dependents(Batch *batch)
 {
+	List *stale = NIL;
 	ListCell *cell;
 
 	foreach(cell, find_dependents(batch))
 	{
 		const Dependent *dependent = lfirst(cell);
-		char *what = describe_task("refresh", dependent->object);
-		bool is_fresh = false;
+		Oid object = linitial_oid(dependent->objects);
+		char *what = describe_task(
+			list_length(dependent->objects) > 1 ? "refresh of the star" : "refresh", object);
 
-		if (have_common_member(dependent->upstream, batch->stale))
+		if (have_common_member(dependent->upstream, stale))
 			ereport(NOTICE, (errmsg("left out %s, since it depends on one that failed", what)));
-		else if (attempt(batch, refresh_one, dependent->object, what))
-			is_fresh = !dependent->is_rule || commit(batch, what);
-		if (!is_fresh)
-			batch->stale = lappend_oid(batch->stale, dependent->object);
+		else if (attempt(batch, refresh_one, object, what))
+			continue;
+		stale = list_concat(stale, dependent->objects);
 	}
-	commit(batch, "commit of the refreshes");
 }
 
 static void
@@ -289,12 +287,7 @@ dv_load_all(PG_FUNCTION_ARGS)
 		batch.owners = list_append_unique_oid(batch.owners, relation_owner(lfirst_oid(cell)));
 
 	foreach(cell, batch.sources)
-	{
-		char *what = describe_task("load", lfirst_oid(cell));
-
-		if (attempt(&batch, load_one, lfirst_oid(cell), what))
-			commit(&batch, what);
-	}
+		attempt(&batch, load_one, lfirst_oid(cell), describe_task("load", lfirst_oid(cell)));
 	refresh_dependents(&batch);
 
 	if (batch.nfailed > 0)

@@ -212,6 +212,7 @@ extern bool changed_keys(const Mart *mart, const Refresh *refresh, const List *c
 
 /* star.c */
 
+extern List *star_members(Oid relation); /* all that is refreshed with it; NIL for a view */
 extern void mart_refresh(Oid relation, NullableDatum until);
 
 /* For a view of a materialized fact, that fact; for any other relation, itself. */

@@ -51,7 +51,7 @@ typedef struct StarRefresh
 } StarRefresh;
 
 /* In the order of their locks.  A date dimension never changes, and so joins no star. */
-static List *
+List *
 star_members(Oid relation)
 {
 	List *members = NIL;

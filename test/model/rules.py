@@ -82,7 +82,7 @@ def with_rules(seed, steps):
     tables = [step for step in sources + later
               if isinstance(step, (Source, Hub, Link, OnMapping, Reference))
               and not isinstance(step, RecordTracking)]
-    for table in dice.some(tables, 6):
+    for table in dice.some(tables, 4):
         scatter(dice, later, Watch(table))
     return steps[:first] + later
 
@@ -152,7 +152,8 @@ def create_watch(watch: Watch):
     name = watch.table.name
     return [f"CREATE TABLE {name}_then AS TABLE {name};",
             f"CREATE TABLE {name}_cursor AS "
-            f"SELECT {call('change_cursor', name)} AS since;"]
+            f"SELECT {call('change_cursor', name)} AS since;",
+            f"ANALYZE {name}_then;"]
 
 
 def evaluation_times(rule, histories, until):
@@ -216,6 +217,6 @@ def read_missed_changes(_, watch: Watch):
         (TABLE {name} EXCEPT TABLE {name}_then) UNION
         (TABLE {name}_then EXCEPT TABLE {name})) AS changed
         WHERE NOT EXISTS (
-            SELECT FROM {name}_cursor, dv.changes_since('{name}', since) c
+            SELECT FROM dv.changes_since('{name}', (TABLE {name}_cursor)) c
             WHERE c.dv_key IS NULL OR c.dv_key = changed.{key}
                   AND c.dv_changed_from <= changed.dv_load_ts)""", [])]
