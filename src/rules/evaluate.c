@@ -152,6 +152,10 @@ rule_refresh(Oid rule, NullableDatum until)
 	wait_for_fellows(rule);
 	evaluation = (Evaluation){source_acquire(rule)};
 	read_options(&evaluation);
+
+	/* Which day a time falls on must not depend on who refreshes. */
+	settings = NewGUCNestLevel();
+	override_setting("timezone", evaluation.time_zone);
 	follow_function(&evaluation);
 
 	derived_acquire(rule);
@@ -160,9 +164,6 @@ rule_refresh(Oid rule, NullableDatum until)
 	wanted = wanted_times(&evaluation, refresh, until);
 	loaded = source_deliveries(refresh, rule);
 
-	/* Which day a time falls on must not depend on who refreshes. */
-	settings = NewGUCNestLevel();
-	override_setting("timezone", evaluation.time_zone);
 	evaluate_all(&evaluation, &wanted, &loaded, refresh->changed_from);
 	AtEOXact_GUC(false, settings);
 	refresh_end(refresh);

@@ -68,7 +68,7 @@ class Watch:
         return (self.table,)
 
 
-def with_rules(seed, steps):
+def add_rules(seed, steps):
     """Add rules, refreshes and watchers to a scenario."""
     dice = Dice(f"rules {seed}")
     # There, each of their many small queries starts a worker.
@@ -78,7 +78,7 @@ def with_rules(seed, steps):
     first = steps.index(sources[-1]) + 1
     later = steps[first:]
     if dice.chance(0.5):
-        add_rules(dice, later, sources)
+        scatter_rules(dice, later, sources)
     tables = [step for step in sources + later
               if isinstance(step, (Source, Hub, Link, OnMapping, Reference))
               and not isinstance(step, RecordTracking)]
@@ -93,7 +93,7 @@ def make_rule(dice, name, inputs):
                 every_days=dice.choice([None, None, 2]))
 
 
-def add_rules(dice, steps, sources):
+def scatter_rules(dice, steps, sources):
     rules = [make_rule(dice, "digest", sources)]
     if dice.chance(0.5):
         rules.append(make_rule(dice, "gist", [
