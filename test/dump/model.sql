@@ -37,3 +37,11 @@ DELETE FROM stage.member WHERE id IS NULL;
 
 SELECT dv.create_pit('pit_member', 'hub_member', '{sat_member}', '1 month');
 SELECT dv.mark_sensitive('sat_home');
+
+CREATE FUNCTION census_of(t timestamptz) RETURNS TABLE (town text, members bigint) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT town, count(*) FROM sat_member_as_of(t) GROUP BY town;
+END;
+SELECT dv.create_rule('census', 'census_of(timestamptz)', '{town}');
+SELECT dv.create_satellite('sat_census', 'hub_town', 'census');
+CREATE TABLE consumer AS SELECT dv.change_cursor('hub_town') AS seen;

@@ -44,7 +44,8 @@ contents() {
     local relation
 
     for relation in psa psa_history hub_member hub_town link_home sat_member sat_home_current \
-        "sat_member_as_of('2024-01-15')" dv.loads dv.errors pit_member dv.catalog_sensitive; do
+        "sat_member_as_of('2024-01-15')" dv.loads dv.errors pit_member dv.catalog_sensitive \
+        sat_census dv.business_vault; do
         query "$1" "SELECT r::text FROM $relation r ORDER BY 1"
     done
 }
@@ -57,7 +58,8 @@ check_copy() {
     check "$1: the tables, readers and logs are the same" "$(contents "$original")" "$(contents "$copy")"
     check "$1: the same stage makes no false version" $'0|0|0|9\n11' "$(query "$copy" \
         "CALL dv.load('psa', '2024-03-01')" "$counts" 'SELECT count(*) FROM sat_member_history')"
-    check "$1: load ids go on" 3 "$(query "$copy" 'SELECT max(load_id) FROM dv.loads')"
+    check "$1: load ids go on" 2024-03-01 "$(query "$copy" \
+        'SELECT last_load_ts::date FROM dv.loads ORDER BY load_id DESC LIMIT 1')"
 
     # 1 and 2 move to a new town, 9 goes and 11 comes.  Hubs and links have a ghost too.
     check "$1: changes reach every table" $'1|2|1|6\n14|12|5|14|13' "$(query "$copy" \
@@ -69,6 +71,11 @@ check_copy() {
              (SELECT count(*) FROM sat_home_history)')"
     check "$1: a PIT table only adds the new months" '41|2' "$(query "$copy" \
         "CALL dv.refresh('pit_member')" 'SELECT count(*), count(DISTINCT xmin::text) FROM pit_member')"
+    check "$1: a cursor goes on" GRAZ "$(query "$copy" \
+        "SELECT town FROM consumer, dv.changes_since('hub_town', seen) LEFT JOIN hub_town ON town_hk = dv_key")"
+    check "$1: a rule is evaluated only for the new months" $'4\n2' "$(query "$copy" \
+        "CALL dv.refresh('census')" "SELECT count(*) FROM dv.loads WHERE source = 'census'::regclass" \
+        "SELECT members FROM sat_census_current WHERE town_hk = dv.hash_key('GRAZ')")"
     check "$1: the loaded times are remembered" 1 "$(query "$copy" \
         "CALL dv.load('psa', '2024-03-01')" | grep -c 'differs from the one already loaded')"
     check "$1: a new column reaches the readers" 9 "$(query "$copy" \
