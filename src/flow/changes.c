@@ -72,7 +72,7 @@ read_feeders(Oid relation)
 		{
 			Store *trace = store_open_unchecked(feeder->trace, trace_layout(), AccessShareLock);
 
-			feeder->head = trace_head(trace);
+			feeder->head = trace_head(trace, 0);
 			store_close(trace);
 		}
 		feeders = lappend(feeders, feeder);

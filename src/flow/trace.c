@@ -19,6 +19,8 @@
 #define ROW_KEYS 72
 #define ROW_RUNS 16
 
+#define RECENT_CHANGES 16
+
 typedef struct Run
 {
 	Oid table;
@@ -62,9 +64,9 @@ trace_begin(const Source *source, int64 change_id)
 }
 
 TraceHead
-trace_head(Store *trace)
+trace_head(Store *trace, int64 after)
 {
-	store_seek_range(trace, 0, BackwardScanDirection);
+	store_seek_range(trace, after, BackwardScanDirection);
 	if (!store_next(trace))
 		return (TraceHead){0, NO_MARK};
 	return (TraceHead){DatumGetInt64(store_value(trace, TRACE_CHANGE_ID)),
@@ -83,11 +85,17 @@ static void
 open_trace(Trace *trace)
 {
 	MemoryContext caller = MemoryContextSwitchTo(trace->context);
+	TraceHead head;
 
 	trace->store = store_open(trace->source->trace, trace_layout());
-	trace_delivery(trace, trace_head(trace->store).mark);
 	if (trace->change_id == 0)
 		trace->change_id = next_load_id();
+
+	/* An index scan goes through all that match on a page, so a busy source tries a few first. */
+	head = trace_head(trace->store, trace->change_id - RECENT_CHANGES);
+	if (head.change_id == 0)
+		head = trace_head(trace->store, 0);
+	trace_delivery(trace, head.mark);
 	MemoryContextSwitchTo(caller);
 }
 

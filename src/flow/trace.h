@@ -39,7 +39,8 @@ typedef struct TraceHead
 
 #define NO_MARK ((Position){DT_NOBEGIN, PG_INT64_MIN})
 
-extern TraceHead trace_head(Store *trace);
+/* Looks only at the changes after an id. */
+extern TraceHead trace_head(Store *trace, int64 after);
 
 /* changes.c; these read under the active snapshot, and check no rights. */
 
