@@ -96,6 +96,10 @@ ALTER TABLE link_xy ADD FOREIGN KEY (x_hk) REFERENCES hub_x, ADD FOREIGN KEY (y_
 ALTER TABLE sat_x ADD FOREIGN KEY (x_hk) REFERENCES hub_x;
 CALL dv.load('pair', '2024-01-01');
 SELECT x, y, n FROM sat_x_current JOIN hub_x USING (x_hk);
+-- Also with more rows than are written in one batch.
+INSERT INTO pair_stage SELECT g, 'b', g FROM generate_series(1, 3000) g;
+CALL dv.load('pair', '2024-01-02');
+SELECT count(*) FROM sat_x_current;
 
 SET client_min_messages = warning;
 DROP SCHEMA user_additions CASCADE;

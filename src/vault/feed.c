@@ -4,9 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/table.h"
-#include "utils/rel.h"
-
 #include "vault/feed.h"
 #include "vault/key_merge.h"
 #include "vault/satellite_merge.h"
@@ -56,16 +53,6 @@ feed_history(const History *history, void *feed)
 		satellite_feed_add(lfirst(cell), history);
 }
 
-static bool
-has_foreign_key(const SatelliteFeed *feed)
-{
-	Relation table = table_open(feed->satellite->relation, RowExclusiveLock);
-	bool found = RelationGetFKeyList(table) != NIL;
-
-	table_close(table, NoLock);
-	return found;
-}
-
 void
 feed_finish(Feed *feed)
 {
@@ -74,7 +61,7 @@ feed_finish(Feed *feed)
 
 	foreach(cell, feed->satellites)
 	{
-		if (has_foreign_key(lfirst(cell)))
+		if (((SatelliteFeed *) lfirst(cell))->has_foreign_key)
 			referencing = lappend(referencing, lfirst(cell));
 		else
 			satellite_merge(lfirst(cell));

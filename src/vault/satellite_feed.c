@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
+#include "utils/rel.h"
+
 #include "catalog/keys.h"
 #include "catalog/layouts.h"
 #include "datavault.h"
@@ -25,6 +28,16 @@ grouping_columns(const Satellite *satellite)
 	return columns;
 }
 
+static bool
+has_foreign_key(const Satellite *satellite)
+{
+	Relation table = table_open(satellite->relation, RowExclusiveLock);
+	bool found = RelationGetFKeyList(table) != NIL;
+
+	table_close(table, NoLock);
+	return found;
+}
+
 SatelliteFeed *
 satellite_feed_create(Load *load, const Satellite *satellite)
 {
@@ -40,6 +53,7 @@ satellite_feed_create(Load *load, const Satellite *satellite)
 	feed->members = store_open(satellite->members, satellite->members_layout);
 	store_skip_probes_if_unused(feed->members);
 	feed->latest_wins = has_one_state && load->source->delivery != DELIVERY_SNAPSHOT;
+	feed->has_foreign_key = has_foreign_key(satellite);
 	return feed;
 }
 
@@ -254,7 +268,8 @@ satellite_feed_add(SatelliteFeed *feed, const History *history)
 		return;
 
 	/* Merged twice, an immutable one might warn of a change that then is none. */
-	if (enable_shortcuts && alone && !feed->satellite->immutable && history->withdrawn == NIL)
+	if (enable_shortcuts && alone && !feed->satellite->immutable && !feed->has_foreign_key &&
+		history->withdrawn == NIL)
 	{
 		satellite_merge_early(feed, history, events);
 		return;

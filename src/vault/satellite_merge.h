@@ -73,6 +73,9 @@ typedef struct SatelliteFeed
 	/* Does the most recently delivered member decide? */
 	bool latest_wins;
 
+	/* If a user gave it one, it is written after the hubs and links. */
+	bool has_foreign_key;
+
 	/* Opened when needed. */
 	HistoryReader *reader;
 	struct SatelliteMerge *early;
