@@ -90,6 +90,14 @@ ALTER TABLE sat NO FORCE ROW LEVEL SECURITY;
 CALL dv.load('psa', '2024-03-01');
 SELECT colour FROM sat_current ORDER BY 1;
 
+-- A column whose values a policy hides does not pass for one that has none.
+ALTER TABLE psa ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+ALTER TABLE sat FORCE ROW LEVEL SECURITY;
+SELECT dv.type_column('psa', 'colour', 'int');
+ALTER TABLE psa NO FORCE ROW LEVEL SECURITY;
+ALTER TABLE sat NO FORCE ROW LEVEL SECURITY;
+SELECT colour FROM psa_current ORDER BY 1;
+
 -- A vault can change hands, also while this connection remembers its model.
 RESET ROLE;
 REASSIGN OWNED BY regress_dv_owner TO regress_dv_stranger;

@@ -6,6 +6,7 @@
 
 #include "access/htup_details.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 
 #include "catalog/layouts.h"
@@ -227,17 +228,23 @@ column_set_retired(const Source *source, int column, bool retired)
 bool
 column_is_unused(const Source *source, int column)
 {
+	int settings = NewGUCNestLevel();
+	bool unused = true;
 	ListCell *cell;
+
+	/* Values that a policy hid would be lost; this makes that an error. */
+	override_setting("row_security", "off");
 
 	/* The test is on the value itself, not on the fields of a composite. */
 	foreach(cell, tables_with(source, column))
-		if (query_run(InvalidOid,
-					  psprintf("SELECT FROM %s WHERE num_nonnulls(%s) > 0 LIMIT 1",
-							   qualified_name(((HistoryTable *) lfirst(cell))->relation),
-							   quote_identifier(source->columns[column].name)),
-					  NULL, 0) != NIL)
-			return false;
-	return true;
+		unused =
+			unused && query_run(InvalidOid,
+								psprintf("SELECT FROM %s WHERE num_nonnulls(%s) > 0 LIMIT 1",
+										 qualified_name(((HistoryTable *) lfirst(cell))->relation),
+										 quote_identifier(source->columns[column].name)),
+								NULL, 0) == NIL;
+	AtEOXact_GUC(false, settings);
+	return unused;
 }
 
 /* Returns, for each table, the statements that restore its readers. */
