@@ -89,5 +89,16 @@ DROP OWNED BY regress_dv_dropper;
 DROP ROLE regress_dv_dropper;
 TABLE named;
 
+-- Without the extension its tables stay, but a new one does not know them.
+CREATE SCHEMA drop_vault;
+CALL build();
+CALL dv.load('psa', '2024-01-01');
+SET client_min_messages = warning;
+DROP EXTENSION datavault CASCADE;
+CREATE EXTENSION datavault;
+CALL dv.load('psa', '2024-01-02');
+SELECT colour FROM sat_current;
+DROP SCHEMA drop_vault CASCADE;
+
 SET client_min_messages = warning;
 DROP SCHEMA dropping CASCADE;

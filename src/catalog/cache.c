@@ -3,7 +3,8 @@
  *		Keeping the models of sources between loads.
  *
  * Every change to what a source feeds invalidates the relcache entry of its
- * PSA table, and so does a rollback of such a change.
+ * PSA table, and so does a rollback of such a change.  Dropping the extension
+ * leaves those tables alone, but invalidates the catalog's own.
  */
 #include "postgres.h"
 
@@ -27,6 +28,7 @@ typedef struct CachedSource
 } CachedSource;
 
 static HTAB *cache = NULL;
+static Oid catalog = InvalidOid; /* the dv.catalog_source that the models came from */
 
 static void
 invalidate(Datum argument, Oid relation)
@@ -34,7 +36,7 @@ invalidate(Datum argument, Oid relation)
 	HASH_SEQ_STATUS scan;
 	CachedSource *entry;
 
-	if (OidIsValid(relation))
+	if (OidIsValid(relation) && relation != catalog)
 	{
 		if ((entry = hash_search(cache, &relation, HASH_FIND, NULL)) != NULL)
 			entry->valid = false;
@@ -78,6 +80,7 @@ current_model(CachedSource *entry)
 		MemoryContextSetParent(entry->context, TopTransactionContext);
 	entry->context = NULL;
 	entry->source = NULL;
+	catalog = catalog_relation("catalog_source");
 	entry->valid = true;
 
 	/* Until it is whole, it goes with the caller's memory if there is an error. */
