@@ -98,6 +98,14 @@ SET ROLE regress_dv_steward;
 SELECT source, count(*) FROM dv.errors GROUP BY source;
 RESET ROLE;
 
+-- A json value that jsonb cannot hold is shown as a string.
+CREATE TABLE stage_json (id int, doc json);
+SELECT dv.create_source('docs', 'stage_json', '{id}', on_error => 'quarantine');
+INSERT INTO stage_json VALUES (1, '"\u0000"'), (NULL, '"\u0000"'), (2, '[1e1000000]'), (2, '[1]');
+CALL dv.load('docs');
+SELECT row_data FROM dv.errors WHERE source = 'docs'::regclass ORDER BY row_data::text COLLATE "C";
+SELECT id, doc FROM docs_current;
+
 SET client_min_messages = warning;
 DROP SCHEMA quarantine CASCADE;
 DROP ROLE regress_dv_steward;

@@ -17,6 +17,7 @@
 #include "catalog/layouts.h"
 #include "catalog/query.h"
 #include "log/log.h"
+#include "stage/type_rule.h"
 
 PG_FUNCTION_INFO_V1(dv_journal);
 
@@ -111,6 +112,17 @@ journal_finish(Load *load)
 						  errhint("See dv.errors.")));
 }
 
+/* Type json takes some values that jsonb refuses, such as "\u0000". */
+static bool
+fits_jsonb(Datum json)
+{
+	Datum value;
+	bool isnull;
+
+	return type_rule_read(type_rule_create(&(TypeForm){JSONBOID}), DatumGetTextPP(json), &value,
+						  &isnull);
+}
+
 Jsonb *
 row_to_jsonb(const Field *fields, int nfields, const Datum *values, const bool *nulls)
 {
@@ -126,6 +138,8 @@ row_to_jsonb(const Field *fields, int nfields, const Datum *values, const bool *
 		if (fields[i].name == NULL)
 			continue;
 		named[count] = fields[i];
+		if (fields[i].type == JSONOID && !nulls[i] && !fits_jsonb(values[i]))
+			named[count].type = TEXTOID;
 		named_values[count] = values[i];
 		named_nulls[count++] = nulls[i];
 	}
