@@ -115,5 +115,23 @@ TABLE owners;
 TRUNCATE stage_task; INSERT INTO stage_task VALUES ('T', 'Bob', 2, 'U', '2024-01-02'); CALL dv.load('task');
 TABLE owners;
 
+-- A key with many changes takes no quadratic time, be its batch new or retried in part.
+CREATE TABLE stage_hot (id int, n int, seq int);
+SELECT dv.create_source('hot', 'stage_hot', '{id}', 'incremental', sequence_column => 'seq');
+INSERT INTO stage_hot SELECT 1, g / 2, g FROM generate_series(1, 100000) g;
+SET statement_timeout = '30s';
+CALL dv.load('hot');
+UPDATE stage_hot SET n = (seq + 50000) / 2, seq = seq + 50000;
+CALL dv.load('hot');
+RESET statement_timeout;
+SELECT rows_new, rows_changed, rows_unchanged FROM dv.loads WHERE source = 'hot'::regclass ORDER BY load_id;
+SELECT count(*) AS versions FROM hot_history;
+-- A sequence beyond all that are loaded reads a few pages, however long the key's history is.
+BEGIN;
+SELECT pg_stat_get_xact_blocks_fetched('hot_pkey'::regclass) AS before \gset
+SELECT FROM dv.ingest('hot', '{"id": 1, "n": 0, "seq": 150001}');
+SELECT pg_stat_get_xact_blocks_fetched('hot_pkey'::regclass) - :before < 20 AS few_pages;
+COMMIT;
+
 SET client_min_messages = warning;
 DROP SCHEMA cdc CASCADE;

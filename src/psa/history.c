@@ -124,17 +124,20 @@ history_read(HistoryReader *reader, const pg_uuid_t *key, TimestampTz from)
 }
 
 static TimestampTz
-first_time_of_sequence(Store *store, int time_field, const pg_uuid_t *key, int64 sequence)
+first_time_of_sequences(Store *store, int time_field, const pg_uuid_t *key, int64 least,
+						int64 greatest)
 {
-	store_seek_sequence(store, UUIDPGetDatum(key), sequence);
+	store_seek_sequences(store, UUIDPGetDatum(key), least, greatest);
 	return store_next(store) ? DatumGetTimestampTz(store_value(store, time_field)) : DT_NOEND;
 }
 
 TimestampTz
-history_find_sequence(HistoryReader *reader, const pg_uuid_t *key, int64 sequence)
+history_find_sequences(HistoryReader *reader, const pg_uuid_t *key, int64 least, int64 greatest)
 {
-	TimestampTz as_version = first_time_of_sequence(reader->psa->store, TL_LOAD_TS, key, sequence);
-	TimestampTz as_note = first_time_of_sequence(reader->notes, NOTE_LOAD_TS, key, sequence);
+	TimestampTz as_version =
+		first_time_of_sequences(reader->psa->store, TL_LOAD_TS, key, least, greatest);
+	TimestampTz as_note =
+		first_time_of_sequences(reader->notes, NOTE_LOAD_TS, key, least, greatest);
 
 	return Min(as_version, as_note);
 }

@@ -56,9 +56,9 @@ extern History *history_read(HistoryReader *reader, const pg_uuid_t *key, Timest
 /* The last step at or before a position, or NULL. */
 extern Step *history_step_at(const History *history, Position at);
 
-/* The earliest time at which the key had this sequence, or DT_NOEND. */
-extern TimestampTz history_find_sequence(HistoryReader *reader, const pg_uuid_t *key,
-										 int64 sequence);
+/* The earliest time at which the key had a sequence in this range, or DT_NOEND. */
+extern TimestampTz history_find_sequences(HistoryReader *reader, const pg_uuid_t *key, int64 least,
+										  int64 greatest);
 
 /* Calls back with the whole history of every key, each step marked as new. */
 extern void history_replay(const Source *source, HistoryCallback callback, void *argument);

@@ -241,6 +241,16 @@ merge_key(Merge *merge, const pg_uuid_t *key)
 	return merge->added != NIL && write_history(merge);
 }
 
+static int64
+last_sequence(const Source *source)
+{
+	Store *trace = store_open(source->trace, trace_layout());
+	int64 sequence = trace_head(trace).mark.sequence;
+
+	store_close(trace);
+	return sequence;
+}
+
 void
 psa_merge(Intake *intake, HistoryCallback callback, void *argument)
 {
@@ -250,6 +260,9 @@ psa_merge(Intake *intake, HistoryCallback callback, void *argument)
 	MemoryContext caller;
 	const SpoolItem *next;
 
+	merge.may_retry = merge.load->by_clock && merge.source->has_sequence;
+	if (merge.may_retry)
+		merge.last_sequence = last_sequence(merge.source);
 	merge.reader->psa->trace = intake->load->trace;
 	intake->load->expected_keys = spool_count(intake->rows);
 	store_expect(merge.reader->psa->store, intake->load->expected_keys);

@@ -13,6 +13,8 @@ typedef struct Merge
 	Load *load;
 	const Source *source;
 	HistoryReader *reader;
+	bool may_retry; /* is a retried row known by its sequence? */
+	int64 last_sequence; /* if so, the greatest that is loaded */
 
 	History *history; /* of the key at hand, as stored */
 	List *added; /* steps */

@@ -19,17 +19,36 @@ is_repeat(const Source *source, const Arrival *arrival, const Step *step)
 					  &step->row->hashdiff);
 }
 
-/* Where the clock gives the time, a retried row is known by its sequence. */
-static bool
-is_retry(const Merge *merge, const Arrival *arrival)
+static int
+compare_by_sequence(const ListCell *a, const ListCell *b)
 {
-	ListCell *cell;
+	return position_compare((Position){0, ((Step *) lfirst(a))->at.sequence},
+							(Position){0, ((Step *) lfirst(b))->at.sequence});
+}
 
-	foreach(cell, merge->history->steps)
+/* Is a row among these steps, which are in the order of their sequences? */
+static bool
+is_retry(const Source *source, const Arrival *arrival, const List *steps)
+{
+	int low = 0;
+	int high = list_length(steps);
+
+	while (low < high)
 	{
-		const Step *step = lfirst(cell);
+		int middle = low + (high - low) / 2;
 
-		if (step->at.sequence == arrival->at.sequence && is_repeat(merge->source, arrival, step))
+		if (((Step *) list_nth(steps, middle))->at.sequence < arrival->at.sequence)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < list_length(steps); low++)
+	{
+		const Step *step = list_nth(steps, low);
+
+		if (step->at.sequence != arrival->at.sequence)
+			break;
+		if (is_repeat(source, arrival, step))
 			return true;
 	}
 	return false;
@@ -38,18 +57,21 @@ is_retry(const Merge *merge, const Arrival *arrival)
 void
 place_changes(Merge *merge, const pg_uuid_t *key, const List *arrivals)
 {
-	bool may_retry = merge->load->by_clock && merge->source->has_sequence;
-	TimestampTz from = ((Arrival *) linitial(arrivals))->at.time;
+	Position first = ((Arrival *) linitial(arrivals))->at;
+	Position last = ((Arrival *) llast(arrivals))->at;
+	TimestampTz retried = DT_NOEND;
+	List *by_sequence = NIL;
 	const ListCell *cell;
 
-	for (int i = 0; may_retry && i < list_length(arrivals); i++)
+	/* The search passes all of the key's index entries, so a new sequence is spared it. */
+	if (merge->may_retry && first.sequence <= merge->last_sequence)
+		retried = history_find_sequences(merge->reader, key, first.sequence, last.sequence);
+	merge->history = history_read(merge->reader, key, Min(first.time, retried));
+	if (retried != DT_NOEND)
 	{
-		TimestampTz loaded = history_find_sequence(
-			merge->reader, key, ((Arrival *) list_nth(arrivals, i))->at.sequence);
-
-		from = Min(from, loaded);
+		by_sequence = list_copy(merge->history->steps);
+		list_sort(by_sequence, compare_by_sequence);
 	}
-	merge->history = history_read(merge->reader, key, from);
 
 	foreach(cell, arrivals)
 	{
@@ -62,7 +84,7 @@ place_changes(Merge *merge, const pg_uuid_t *key, const List *arrivals)
 			loaded = NULL;
 
 		if (loaded != NULL ? is_repeat(merge->source, arrival, loaded)
-						   : may_retry && is_retry(merge, arrival))
+						   : is_retry(merge->source, arrival, by_sequence))
 			merge_count_repeat(merge, arrival);
 		else if (loaded != NULL)
 			reject_disagreeing(merge->load, arrival->row, arrival->copies,

@@ -209,13 +209,14 @@ store_seek(Store *store, Datum key, ScanDirection direction)
 }
 
 void
-store_seek_sequence(Store *store, Datum key, int64 sequence)
+store_seek_sequences(Store *store, Datum key, int64 least, int64 greatest)
 {
-	ScanKeyData conditions[2];
+	ScanKeyData conditions[3];
 
 	ScanKeyInit(&conditions[0], 1, BTEqualStrategyNumber, F_UUID_EQ, key);
-	ScanKeyInit(&conditions[1], 3, BTEqualStrategyNumber, F_INT8EQ, Int64GetDatum(sequence));
-	start_probe(store, conditions, 2, ForwardScanDirection);
+	ScanKeyInit(&conditions[1], 3, BTGreaterEqualStrategyNumber, F_INT8GE, Int64GetDatum(least));
+	ScanKeyInit(&conditions[2], 3, BTLessEqualStrategyNumber, F_INT8LE, Int64GetDatum(greatest));
+	start_probe(store, conditions, 3, ForwardScanDirection);
 }
 
 void

@@ -58,8 +58,8 @@ extern void store_skip_probes_if_unused(Store *store);
 /* Starts a probe for the rows whose first lookup field has this value. */
 extern void store_seek(Store *store, Datum key, ScanDirection direction);
 
-/* The same in ascending order, for those with this value in the third too. */
-extern void store_seek_sequence(Store *store, Datum key, int64 sequence);
+/* The same in ascending order, for those whose third lies in this range too. */
+extern void store_seek_sequences(Store *store, Datum key, int64 least, int64 greatest);
 
 /* Starts a probe for the row that has these values in all lookup fields. */
 extern void store_seek_row(Store *store, const Datum *values);
