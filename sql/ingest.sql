@@ -88,6 +88,24 @@ SELECT FROM dv.ingest('typed', (
                                 {"sent": "soon"}, {"lsn": 7}]') misfit));
 SELECT split_part(reason, ', for key', 1) AS reason FROM dv.errors WHERE load_id = dv.last_load_id() ORDER BY 1;
 
+-- A value is bad whichever error its type gives for it.  Any other error ends the call, cleanly.
+CREATE FUNCTION broken(int) RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN RAISE 'out of order'; END $$;
+CREATE DOMAIN checked AS int CHECK (broken(VALUE));
+CREATE TABLE stage_odd (id int, words tsquery, grid int[], checked checked[]);
+SELECT dv.create_source('odd', 'stage_odd', '{id}', 'incremental', on_error => 'quarantine');
+SELECT FROM dv.ingest('odd', '[{"id": 1, "words": "a b &"}, {"id": 2, "grid": [[[[[[[1]]]]]]]}]');
+SELECT reason FROM dv.errors WHERE load_id = dv.last_load_id() ORDER BY reason COLLATE "C";
+\set SHOW_CONTEXT never
+SELECT dv.ingest('odd', '{"id": 3, "checked": [1]}');
+\set SHOW_CONTEXT errors
+DO $$ BEGIN
+    PERFORM dv.ingest('odd', '{"id": 4}');
+    PERFORM dv.ingest('odd', '{"id": 5, "checked": [1]}');
+EXCEPTION WHEN raise_exception THEN
+    PERFORM dv.ingest('odd', '{"id": 6}');
+END $$;
+SELECT id FROM odd_current;
+
 -- An event can mark a column of any type as unchanged.
 CREATE TABLE stage_doc (id int, n int, tags int[]);
 SELECT dv.create_source('doc', 'stage_doc', '{id}', 'incremental', unchanged_marker => '?');

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -13,8 +12,8 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/numeric.h"
-#include "utils/resowner.h"
 
+#include "catalog/attempt.h"
 #include "catalog/keys.h"
 #include "catalog/query.h"
 #include "model/names.h"
@@ -24,8 +23,10 @@
 typedef struct Pending
 {
 	int column;
+	Oid type;
 	JsonbValue value;
 	Datum result;
+	bool is_tried;
 	bool fits;
 } Pending;
 
@@ -81,58 +82,49 @@ convert_value(JsonbValue *value, Oid type)
 	return OidInputFunctionCall(input, json_text(value), parameter, -1);
 }
 
-/*
- * An input function can refuse a value only by an error.  Converts the fields
- * from *next on, until one does not fit.
- */
+/* Converts the fields that have not been tried, until one raises an error. */
 static void
-convert_until_misfit(const Source *source, List *pending, volatile int *next)
+convert_fields(void *pending)
 {
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
+	ListCell *cell;
 
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(context);
-	PG_TRY();
+	foreach(cell, (List *) pending)
 	{
-		while (*next < list_length(pending))
-		{
-			Pending *field = list_nth(pending, (*next)++);
+		Pending *field = lfirst(cell);
 
-			field->result = convert_value(&field->value, source->columns[field->column].type);
-			field->fits = true;
-		}
-		ReleaseCurrentSubTransaction();
+		if (field->is_tried)
+			continue;
+		field->is_tried = true;
+		field->result = convert_value(&field->value, field->type);
+		field->fits = true;
 	}
-	PG_CATCH();
-	{
-		int category = ERRCODE_TO_CATEGORY(geterrcode());
+}
 
-		if (category != ERRCODE_DATA_EXCEPTION &&
-			category != ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION)
-			PG_RE_THROW();
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
+/* Some input functions report a syntax error, an unknown name or a limit. */
+static bool
+blames_value(int sqlstate)
+{
+	int category = ERRCODE_TO_CATEGORY(sqlstate);
+
+	return category == ERRCODE_DATA_EXCEPTION ||
+		   category == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION ||
+		   category == ERRCODE_PROGRAM_LIMIT_EXCEEDED || category == ERRCODE_INVALID_SCHEMA_NAME ||
+		   (category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION &&
+			sqlstate != ERRCODE_INSUFFICIENT_PRIVILEGE);
 }
 
 static void
 read_pending(InputRow *row, List *pending)
 {
-	volatile int next = 0;
 	ListCell *cell;
-
-	while (next < list_length(pending))
-		convert_until_misfit(row->source, pending, &next);
 
 	foreach(cell, pending)
 	{
 		Pending *field = lfirst(cell);
-		Oid type = row->source->columns[field->column].type;
+		Oid type = field->type;
 
+		if (!field->is_tried)
+			attempt(convert_fields, pending, blames_value);
 		if (field->fits)
 			input_row_set(row, field->column, field->result, type);
 		else
@@ -171,6 +163,7 @@ read_value(InputRow *row, int column, JsonbValue *value, List *pending)
 	{
 		field = palloc0(sizeof(Pending));
 		field->column = column;
+		field->type = type;
 		field->value = *value;
 		pending = lappend(pending, field);
 	}

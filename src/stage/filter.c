@@ -14,14 +14,13 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
-#include "access/xact.h"
 #include "miscadmin.h"
 #include "port/atomics.h"
 #include "storage/dsm.h"
 #include "storage/proc.h"
-#include "utils/resowner.h"
 #include "utils/timestamp.h"
 
+#include "catalog/attempt.h"
 #include "stage/filter.h"
 #include "store/timeline.h"
 
@@ -72,38 +71,39 @@ forget_recent(dsm_segment *segment, Datum argument)
 	recent = NULL;
 }
 
+typedef struct SegmentRequest
+{
+	Size size;
+	dsm_segment *segment;
+} SegmentRequest;
+
+static void
+create_segment(void *argument)
+{
+	SegmentRequest *request = argument;
+	dsm_segment *reserve = dsm_create(Min(request->size, SHARED_MEMORY_RESERVE), 0);
+
+	request->segment = dsm_create(request->size, 0);
+	dsm_detach(reserve);
+	dsm_pin_mapping(request->segment);
+}
+
+static bool
+is_shortage(int sqlstate)
+{
+	return ERRCODE_TO_CATEGORY(sqlstate) == ERRCODE_INSUFFICIENT_RESOURCES;
+}
+
 /* Containers offer little shared memory, and the server has no call that asks. */
 static dsm_segment *
 try_create_segment(Size size)
 {
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	dsm_segment *volatile segment = NULL;
+	SegmentRequest request = {size};
 
-	BeginInternalSubTransaction(NULL);
-	PG_TRY();
-	{
-		dsm_segment *reserve = dsm_create(Min(size, SHARED_MEMORY_RESERVE), 0);
-
-		segment = dsm_create(size, 0);
-		dsm_detach(reserve);
-		dsm_pin_mapping(segment);
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_INSUFFICIENT_RESOURCES)
-			PG_RE_THROW();
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
-
-	if (segment != NULL)
-		dsm_unpin_mapping(segment);
-	return segment;
+	if (!attempt(create_segment, &request, is_shortage))
+		return NULL;
+	dsm_unpin_mapping(request.segment);
+	return request.segment;
 }
 
 static Filter *
