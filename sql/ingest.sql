@@ -82,11 +82,51 @@ CALL dv.load('typed');
 SELECT rows_unchanged FROM dv.loads WHERE load_id = dv.last_load_id();
 SELECT dv.alter_source('typed', on_error => 'quarantine');
 SELECT FROM dv.ingest('typed', (
-    SELECT jsonb_agg('{"id": "00000000-0000-0000-0000-00000000000b", "sent": "2024-01-02Z", "lsn": "0/20"}' || misfit)
+    SELECT jsonb_agg('{"id": "00000000-0000-0000-0000-00000000000b", "sent": "2024-01-02", "lsn": "0/20"}' || misfit)
     FROM jsonb_array_elements('[{"ok": 2}, {"day": "2023-02-29"}, {"mood": "so-so"}, {"tags": ["x"]},
                                 {"tags": {"a": 1}}, {"place": [1]}, {"place": {"zip": "x"}}, {"raw": "\\xz"},
+                                {"place": {"street": "Storgata"}},
                                 {"sent": "soon"}, {"lsn": 7}]') misfit));
 SELECT split_part(reason, ', for key', 1) AS reason FROM dv.errors WHERE load_id = dv.last_load_id() ORDER BY 1;
+
+-- Dates and times are read alike under any settings, also within other types.
+CREATE TYPE visit AS (who text, day date);
+CREATE TABLE stage_when (id int, d date, t time, tz timetz, ts timestamp, at timestamptz, span interval,
+                         days date[], during tstzrange, visits visit[], coded text);
+SELECT dv.create_source('whens', 'stage_when', '{id}', 'incremental', on_error => 'quarantine');
+SELECT dv.type_column('whens', 'coded', 'date', 'DDMMYYYY');
+INSERT INTO stage_when VALUES
+    (1, '2024-02-01', '24:00', '10:00:00.5-03:30', '2024-02-01 10:00', '2024-02-01 10:00:00.123456Z', '-1 day 2 hours',
+     '{{2024-02-01},{NULL}}', '[2024-02-01,)', ARRAY[('Ann', '2024-02-01')::visit], '11022024'),
+    (2, '0044-03-15 BC', NULL, NULL, '12345-01-01', '0044-03-15 10:00Z BC', '-1 year -2 days', '{infinity}', 'empty', NULL, NULL),
+    (3, '-infinity', NULL, NULL, 'infinity', '2024-02-01 00:00Z', NULL, '{2024-02-01}', '[2024-02-01,2024-03-01)', NULL, '11022024');
+CALL dv.load('whens', '2024-01-01');
+SET timezone = 'Asia/Kolkata';
+SELECT jsonb_agg(s) AS written FROM stage_when s \gset
+SET datestyle = 'SQL, DMY';
+SET intervalstyle = 'sql_standard';
+-- What to_jsonb() writes is the same row, and so is a date alone for midnight in UTC.
+SELECT FROM dv.ingest('whens', :'written'::jsonb || '{"id": 3, "d": "-infinity", "ts": "infinity", "at": "2024-02-01",
+    "days": "{2024-02-01}", "during": "[2024-02-01,2024-03-01)", "coded": 11022024}', '2024-01-02Z');
+SELECT rows_unchanged, rows_duplicate, rows_changed, rows_rejected FROM dv.loads WHERE load_id = dv.last_load_id();
+SELECT FROM dv.ingest('whens', (
+    SELECT jsonb_agg('{"id": 4}' || unclear)
+    FROM jsonb_array_elements('[{"d": "01/02/2024"}, {"d": "today"}, {"d": "24-02-01"}, {"d": 20240201},
+        {"d": "2024-02-01T23:00Z"}, {"t": "now"}, {"t": "10:00+02"}, {"tz": "10:00"}, {"ts": "2024-02-01T10:00+02"},
+        {"at": "2024-02-01T10:00"}, {"at": "2024-02-01 10:00 IST"}, {"span": "-1 2:00"}, {"days": [["today"]]},
+        {"days": "{01/02/2024}"}, {"during": "[now,)"}, {"visits": [{"day": "today"}]}, {"visits": ["(Ann,today)"]}]') unclear));
+SELECT split_part(reason, ', for key', 1) AS reason FROM dv.errors WHERE load_id = dv.last_load_id()
+ORDER BY reason COLLATE "C";
+-- A load time keeps its offset, and is UTC without one.  A sequence may outgrow its first type.
+CREATE TABLE stage_sent (id int, sent timestamp, seq int);
+SELECT dv.create_source('sent', 'stage_sent', '{id}', 'incremental', 'sent', 'seq');
+SELECT FROM dv.ingest('sent', '[{"id": 1, "sent": "2024-02-01T10:00:00", "seq": 1}, {"id": 2, "sent": "2024-02-01", "seq": 2},
+                                {"id": 3, "sent": "2024-02-01T10:00:00+02:00", "seq": 3000000000}]');
+SELECT dv.ingest('sent', '{"id": 4, "sent": "today", "seq": 4}');
+SET timezone = 'UTC';
+SET datestyle = 'ISO';
+RESET intervalstyle;
+SELECT id, dv_load_ts, dv_load_seq FROM sent ORDER BY id;
 
 -- A value is bad whichever error its type gives for it.  Any other error ends the call, cleanly.
 CREATE FUNCTION broken(int) RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN RAISE 'out of order'; END $$;

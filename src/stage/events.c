@@ -9,6 +9,7 @@
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/numeric.h"
@@ -17,6 +18,7 @@
 #include "catalog/keys.h"
 #include "catalog/query.h"
 #include "model/names.h"
+#include "stage/event_form.h"
 #include "stage/stage.h"
 
 /* A field whose value an input function has yet to read. */
@@ -26,23 +28,10 @@ typedef struct Pending
 	Oid type;
 	JsonbValue value;
 	Datum result;
+	bool needs_utc;
 	bool is_tried;
 	bool fits;
 } Pending;
-
-static char *
-json_text(JsonbValue *value)
-{
-	Jsonb *document;
-
-	if (value->type == jbvString)
-		return pnstrdup(value->val.string.val, value->val.string.len);
-	if (value->type == jbvNumeric)
-		return DatumGetCString(
-			DirectFunctionCall1(numeric_out, NumericGetDatum(value->val.numeric)));
-	document = JsonbValueToJsonb(value);
-	return JsonbToCString(NULL, &document->root, (int) VARSIZE(document));
-}
 
 /* Arrays and composites are read as jsonb_populate_record() reads them. */
 static Datum
@@ -82,6 +71,18 @@ convert_value(JsonbValue *value, Oid type)
 	return OidInputFunctionCall(input, json_text(value), parameter, -1);
 }
 
+static Datum
+convert_in_utc(JsonbValue *value, Oid type)
+{
+	int settings = NewGUCNestLevel();
+	Datum result;
+
+	override_setting("timezone", "UTC");
+	result = convert_value(value, type);
+	AtEOXact_GUC(false, settings);
+	return result;
+}
+
 /* Converts the fields that have not been tried, until one raises an error. */
 static void
 convert_fields(void *pending)
@@ -95,7 +96,8 @@ convert_fields(void *pending)
 		if (field->is_tried)
 			continue;
 		field->is_tried = true;
-		field->result = convert_value(&field->value, field->type);
+		field->result = field->needs_utc ? convert_in_utc(&field->value, field->type)
+										 : convert_value(&field->value, field->type);
 		field->fits = true;
 	}
 }
@@ -133,6 +135,38 @@ read_pending(InputRow *row, List *pending)
 	}
 }
 
+/* Whatever the column's type is, a load time is an instant, and UTC unless it has an offset. */
+static void
+read_load_time(InputRow *row, int column, const char *text)
+{
+	TypeRule *rule = type_rule_create(&(TypeForm){TIMESTAMPTZOID, .time_zone = "UTC"});
+	Datum time;
+	bool isnull;
+
+	if (!type_rule_read(rule, cstring_to_text(text), &time, &isnull))
+		input_row_misfit(row, column, text, type_rule_describe(rule));
+	else if (!isnull)
+		input_row_set(row, column, time, TIMESTAMPTZOID);
+}
+
+static List *
+add_pending(InputRow *row, int column, JsonbValue *value, Oid type, List *pending)
+{
+	bool needs_utc = false;
+	const char *fault = event_form_fault(value, type, &needs_utc);
+	Pending *field;
+
+	if (fault != NULL)
+	{
+		input_row_misfit(row, column, json_text(value),
+						 psprintf("of type %s%s", format_type_be(type), fault));
+		return pending;
+	}
+	field = palloc(sizeof(Pending));
+	*field = (Pending){.column = column, .type = type, .value = *value, .needs_utc = needs_utc};
+	return lappend(pending, field);
+}
+
 /* Reads a value now if that cannot fail; else adds it to the pending ones. */
 static List *
 read_value(InputRow *row, int column, JsonbValue *value, List *pending)
@@ -140,15 +174,20 @@ read_value(InputRow *row, int column, JsonbValue *value, List *pending)
 	const SourceColumn *definition = &row->source->columns[column];
 	Oid type = definition->type;
 	bool is_string = value->type == jbvString;
-	Pending *field;
 
 	if (value->type == jbvNull ||
 		(is_string &&
 		 input_row_take_marker(row, column, value->val.string.val, value->val.string.len)))
 		return pending;
 
-	if (is_string && definition->rule != NULL)
+	/* The catalog has a sequence's first type, which may have been widened since. */
+	if (definition == source_control(row->source, CONTROL_SEQUENCE) && type != PG_LSNOID)
+		type = INT8OID;
+
+	if (definition->rule != NULL && (is_string || is_datetime_type(type)))
 		input_row_set(row, column, CStringGetTextDatum(json_text(value)), TEXTOID);
+	else if (definition == source_control(row->source, CONTROL_LOAD_TS))
+		read_load_time(row, column, json_text(value));
 	else if (is_string_type(type))
 		input_row_set(row, column, CStringGetTextDatum(json_text(value)), type);
 	else if (type == JSONBOID)
@@ -160,13 +199,7 @@ read_value(InputRow *row, int column, JsonbValue *value, List *pending)
 	else if (type == NUMERICOID && value->type == jbvNumeric)
 		input_row_set(row, column, NumericGetDatum(value->val.numeric), type);
 	else
-	{
-		field = palloc0(sizeof(Pending));
-		field->column = column;
-		field->type = type;
-		field->value = *value;
-		pending = lappend(pending, field);
-	}
+		pending = add_pending(row, column, value, type, pending);
 	return pending;
 }
 
