@@ -88,10 +88,13 @@ TABLE public.both_reports;
 TABLE public.shapes;
 
 -- Widened.  A varchar holds any text.  An integer must grow, in every mart that shows it.
+-- Their owner's loss of the vault's schema holds up nothing.
 SET ROLE regress_dv_loader;
+REVOKE USAGE ON SCHEMA raw FROM regress_dv_builder;
 ALTER TABLE stage ALTER title TYPE text, ALTER size TYPE bigint;
 INSERT INTO stage VALUES ('b', 'big', 5000000000, 20, 2000, '2024-01-03');
 CALL dv.load('item', '2024-01-03');
+GRANT USAGE ON SCHEMA raw TO regress_dv_builder;
 RESET ROLE;
 CALL dv.refresh('stored.stock');
 TABLE public.shapes;

@@ -1,5 +1,5 @@
 -- A type 2 dimension and a fact of half of :rows keys, with three satellites and ten days of
--- history; then an eleventh day.
+-- history; then two more days.
 CALL measure.start_afresh();
 CREATE SCHEMA marts;
 SET search_path = marts;
@@ -28,7 +28,7 @@ FROM unnest('{a, b, c}'::text[]) c
 \gexec
 SELECT dv.create_dimension('dim_thing', 'hub_thing', '{sat_a, sat_b, sat_c}');
 
--- Sales: one for each key, spread over the ten days, and a day's worth more on the eleventh.
+-- Sales: one for each key, spread over the ten days, and a tenth more on each later one.
 CREATE FUNCTION sales(day int, keys int)
 RETURNS TABLE (sale int, id int, at timestamptz, sold date, amount numeric)
 LANGUAGE sql
@@ -74,37 +74,63 @@ BEGIN
                                 materialized => true, complete => true);
 END
 $$;
+CALL build_dimension('alone');
+CALL build_dimension('star');
+SELECT dv.add_dimension(dv.create_fact('star.sales', 'link_sale', '{sat_sale}', '{amount}',
+                                       business_date => 'sold', materialized => true),
+                        'star.dim_thing');
+
+-- Those two calls write the fact twice, so the contender builds it in one statement.
 CREATE PROCEDURE build_star(schema text)
 LANGUAGE plpgsql
 AS $$
 BEGIN
     CALL build_dimension(schema);
-    PERFORM dv.add_dimension(dv.create_fact(schema || '.sales', 'link_sale', '{sat_sale}', '{amount}',
-                                            business_date => 'sold', materialized => true),
-                             (schema || '.dim_thing')::regclass);
+    EXECUTE format($f$
+        CREATE TABLE %1$I.sales AS
+        SELECT sale_hk, sale, sold, amount, thing_key
+        FROM link_sale l JOIN sat_sale_current USING (sale_hk)
+             JOIN %1$I.dim_thing d ON d.thing_hk = l.thing_hk
+              AND sold::timestamp AT TIME ZONE 'UTC' >= dv_valid_from
+              AND sold::timestamp AT TIME ZONE 'UTC' < dv_valid_to;
+        ALTER TABLE %1$I.sales ADD PRIMARY KEY (sale_hk);
+        CREATE INDEX ON %1$I.sales (thing_key);
+        ANALYZE %1$I.sales$f$, schema);
 END
 $$;
-CALL build_dimension('alone');
-CALL build_star('star');
 
-TRUNCATE stage, stage_sale;
-INSERT INTO stage SELECT * FROM changes(10, :rows / 2);
-INSERT INTO stage_sale SELECT * FROM sales(10, :rows / 2);
-CALL dv.load('things');
-CALL dv.load('sold');
-VACUUM ANALYZE;
-CALL measure.race('refreshing a dimension', ARRAY[
-    ['datavault', $$CALL dv.refresh('alone.dim_thing')$$],
-    ['building it again', $$CALL build_dimension('alone_again')$$]]);
-CALL measure.race('refreshing a fact with its dimension', ARRAY[
-    ['datavault', $$CALL dv.refresh('star.sales')$$],
-    ['building it again', $$CALL build_star('star_again')$$]]);
-\if :last_round
-CALL pg_temp.check_same_rows('TABLE alone.dim_thing', 'TABLE alone_again.dim_thing');
-CALL pg_temp.check_same_rows('TABLE star.sales', 'TABLE star_again.sales');
-\endif
+-- Loads one in so many of a day's changes and sales, and races the refreshes.
+CREATE PROCEDURE race_day(day int, keys int, one_in int, label text, is_checked boolean)
+LANGUAGE plpgsql
+AS $$
+BEGIN
+    TRUNCATE stage, stage_sale;
+    INSERT INTO stage SELECT * FROM changes(day, keys) WHERE id % one_in = 0;
+    INSERT INTO stage_sale SELECT * FROM sales(day, keys) WHERE sale % one_in = 0;
+    CALL dv.load('things');
+    CALL dv.load('sold');
+    ANALYZE hub_thing, sat_a, sat_b, sat_c, link_sale, sat_sale;
+    CALL measure.race('refreshing a dimension, ' || label, ARRAY[
+        ['datavault', $q$CALL dv.refresh('alone.dim_thing')$q$],
+        ['building it again', $q$CALL build_dimension('alone_again')$q$]]);
+    CALL measure.race('refreshing a star, ' || label, ARRAY[
+        ['datavault', $q$CALL dv.refresh('star.sales')$q$],
+        ['building it again', $q$CALL build_star('star_again')$q$]]);
+    IF is_checked THEN
+        CALL pg_temp.check_same_rows('TABLE alone.dim_thing', 'TABLE alone_again.dim_thing');
+        CALL pg_temp.check_same_rows('TABLE star.sales', 'TABLE star_again.sales');
+    END IF;
+    DROP SCHEMA alone_again, star_again CASCADE;
+    CALL measure.compare('refreshing a dimension, ' || label, 'building it again', times_faster => 5);
+    CALL measure.compare('refreshing a star, ' || label, 'building it again', times_faster => 5);
+END
+$$;
 
 CALL measure.compare('a scan of a virtual dimension', 'window function', times_faster => 2);
 CALL measure.compare('1000 lookups in a virtual dimension', 'window function');
-CALL measure.compare('refreshing a dimension', 'building it again', times_faster => 5);
-CALL measure.compare('refreshing a fact with its dimension', 'building it again', times_faster => 5);
+
+-- A whole day, as in the pit suite; then a third of one, which is near the daily load of workload.sql.
+VACUUM ANALYZE;
+CALL race_day(10, :rows / 2, 1, '16% of keys changed', :last_round::boolean);
+VACUUM ANALYZE;
+CALL race_day(11, :rows / 2, 3, '5% of keys changed', :last_round::boolean);

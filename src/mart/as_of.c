@@ -57,9 +57,12 @@ check_row_type(const Mart *fact, TupleDesc desc)
 	for (int i = 0; fits && i < desc->natts; i++)
 		fits = TupleDescAttr(desc, i)->atttypid == column_type(fact, mart_column(fact, i));
 	if (!fits)
-		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-						errmsg("%s was altered outside datavault", name_sql(fact->name, "")),
-						errhint("Drop it, and create it again.")));
+		ereport(
+			ERROR,
+			(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			 errmsg("the columns of %s differ from its definition", name_sql(fact->name, "")),
+			 errhint(
+				 "If it gained columns during this transaction, begin a new one. Otherwise drop it, and create it again.")));
 }
 
 Datum

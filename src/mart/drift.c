@@ -49,6 +49,12 @@ find_source(const MartColumn *column, Oid table, const char *name)
 	return -1;
 }
 
+void
+marts_hold(Oid table, const char *column)
+{
+	(void) marts_showing(list_make1_oid(table), column, true);
+}
+
 /* A view follows a rename by itself. */
 void
 marts_rename_source(Oid table, const char *old, const char *new)
@@ -73,11 +79,12 @@ marts_rename_source(Oid table, const char *old, const char *new)
 void
 marts_follow_successor(Oid table, const char *predecessor, const char *successor)
 {
-	List *marts = marts_detach(list_make1_oid(table), predecessor);
+	List *tables = list_make1_oid(table);
 	ListCell *mart;
 	ListCell *cell;
 
-	foreach(mart, marts)
+	marts_detach(tables, predecessor);
+	foreach(mart, marts_showing(tables, predecessor, false))
 	{
 		foreach(cell, ((Mart *) lfirst(mart))->columns)
 		{
@@ -96,10 +103,10 @@ marts_follow_successor(Oid table, const char *predecessor, const char *successor
 		}
 		mart_write(lfirst(mart));
 	}
-	marts_attach(marts);
+	marts_attach(tables, predecessor);
 }
 
-List *
+void
 marts_detach(const List *tables, const char *column)
 {
 	List *marts = marts_showing(tables, column, true);
@@ -110,12 +117,13 @@ marts_detach(const List *tables, const char *column)
 		foreach(cell, marts)
 			if (((Mart *) lfirst(cell))->kind == kind && !((Mart *) lfirst(cell))->materialized)
 				mart_detach(lfirst(cell));
-	return marts;
 }
 
+/* It looks again, since a mart may have been made while the change waited for its lock. */
 void
-marts_attach(const List *marts)
+marts_attach(const List *tables, const char *column)
 {
+	List *marts = marts_showing(tables, column, true);
 	const ListCell *cell;
 
 	for (int kind = MART_DIMENSION; kind <= MART_WIDE_VIEW; kind++)

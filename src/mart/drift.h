@@ -10,14 +10,17 @@
 
 #include "nodes/pg_list.h"
 
-/* Before the table's column is renamed. */
+/* Before a change to a column: waits for the refreshes of the marts that show it. */
+extern void marts_hold(Oid table, const char *column);
+
+/* After the column was renamed. */
 extern void marts_rename_source(Oid table, const char *old, const char *new);
 
 /* After the table gained a column that takes over from a retyped one. */
 extern void marts_follow_successor(Oid table, const char *predecessor, const char *successor);
 
-/* Around a change of the column's type in some tables.  The first returns what the second needs. */
-extern List *marts_detach(const List *tables, const char *column);
-extern void marts_attach(const List *marts);
+/* Before and after a change of the column's type in some tables. */
+extern void marts_detach(const List *tables, const char *column);
+extern void marts_attach(const List *tables, const char *column);
 
 #endif

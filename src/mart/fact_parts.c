@@ -168,7 +168,7 @@ choose_candidate(const List *candidates, const char *name, const char **exact)
 			names = lappend(names, pstrdup(candidate->source));
 		names = lappend(names, pstrdup(candidate->long_name));
 	}
-	if ((found = names_search(names, name)) < 0)
+	if (names == NIL || (found = names_search(names, name)) < 0)
 		return NULL;
 
 	*exact = list_nth(names, found);

@@ -13,7 +13,13 @@
 #include "catalog/indexing.h"
 #include "catalog/pg_collation.h"
 #include "commands/tablecmds.h"
+#include "commands/view.h"
+#include "miscadmin.h"
+#include "parser/analyze.h"
+#include "parser/parser.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -96,11 +102,14 @@ create_relation(Mart *mart)
 {
 	char *name = name_sql(mart->name, "");
 	char *columns = "";
+
+	/* Leaves room to close versions within their page. */
+	const char *storage = mart->kind == MART_DIMENSION ? " WITH (fillfactor = 85)" : "";
 	ListCell *cell;
 
 	foreach(cell, mart->columns)
 		columns = sql_join(columns, ", ", column_definition(mart, lfirst(cell)));
-	run_for(mart, mart->materialized ? psprintf("CREATE TABLE %s (%s)", name, columns)
+	run_for(mart, mart->materialized ? psprintf("CREATE TABLE %s (%s)%s", name, columns, storage)
 									 : psprintf("CREATE VIEW %s AS %s", name, mart_query(mart)));
 	mart->relation = relation_named(mart->name, "");
 	if (mart->kind == MART_FACT)
@@ -182,6 +191,32 @@ adapt_column(const Mart *mart, const MartColumn *column)
 		define_as_of(mart, as_of, false);
 }
 
+/*
+ * Gives a view another query with the same columns.  The names are looked up as
+ * the extension's owner, so that a mart whose owner has lost the use of a
+ * schema does not hold up a source.  The view still reads with its owner's rights.
+ */
+static void
+exchange_query(Oid view, const char *query)
+{
+	int settings = NewGUCNestLevel();
+	Oid user;
+	int security;
+
+	LockRelationOid(view, AccessExclusiveLock);
+	GetUserIdAndSecContext(&user, &security);
+	SetUserIdAndSecContext(catalog_owner(),
+						   security | SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
+	override_setting("search_path", "pg_catalog, pg_temp");
+	StoreViewQuery(view,
+				   parse_analyze_fixedparams(linitial(raw_parser(query, RAW_PARSE_DEFAULT)), query,
+											 NULL, 0, NULL),
+				   true);
+	CommandCounterIncrement();
+	AtEOXact_GUC(false, settings);
+	SetUserIdAndSecContext(user, security);
+}
+
 void
 mart_define(Mart *mart)
 {
@@ -194,8 +229,13 @@ mart_define(Mart *mart)
 	}
 	foreach(cell, mart->columns)
 		adapt_column(mart, lfirst(cell));
-	if (!mart->materialized)
-		run_for(mart, view_replacement(mart->relation, mart_query(mart)));
+	if (mart->materialized)
+		return;
+	if (get_attnum(mart->relation, ((MartColumn *) llast(mart->columns))->name) ==
+		InvalidAttrNumber)
+		view_replace(mart->relation, mart_query(mart));
+	else
+		exchange_query(mart->relation, mart_query(mart));
 }
 
 void
@@ -211,7 +251,7 @@ mart_detach(const Mart *mart)
 		columns = select_item(
 			columns, psprintf("NULL::%s", type_sql(attribute_type(mart->relation, name))), name);
 	}
-	run_for(mart, view_replacement(mart->relation, psprintf("SELECT %s", columns)));
+	exchange_query(mart->relation, psprintf("SELECT %s", columns));
 }
 
 List *

@@ -5,7 +5,7 @@
  * A late load can change a dimension's keys, so a dimension cannot be
  * refreshed without its facts, nor a fact without its dimensions.  All the
  * materialized marts that are connected, a star, are therefore refreshed in
- * one transaction, from one snapshot.  Only DELETE and INSERT touch them, which
+ * one transaction, from one snapshot.  They are only written row by row, which
  * readers neither wait for nor see in part.
  */
 #include "postgres.h"
@@ -19,10 +19,7 @@
 #include "catalog/rights.h"
 #include "mart/inputs.h"
 
-/*
- * Writes only the rows that differ.  Counting what was deleted makes the
- * insert wait for it, as the primary key needs.
- */
+/* Writes only the rows that differ.  Closing a version changes no indexed column, so it is cheap. */
 static const char reconcile_template[] =
 	"WITH diff AS MATERIALIZED ("
 	"    SELECT old.ctid AS dv_row, new.{first_key} IS NOT NULL AS dv_is_wanted,"
@@ -31,11 +28,12 @@ static const char reconcile_template[] =
 	"           FULL JOIN (SELECT * FROM ({query}) q WHERE {wanted_new} OFFSET 0) new ON {same_key}"
 	"     WHERE record_image_ne(ROW({old_row}), ROW({new_row}))"
 	"), gone AS ("
-	"    DELETE FROM {table} WHERE ctid = ANY (ARRAY(SELECT dv_row FROM diff WHERE dv_row IS NOT NULL))"
-	"    RETURNING 1"
+	"    DELETE FROM {table} WHERE ctid = ANY (ARRAY(SELECT dv_row FROM diff WHERE NOT dv_is_wanted))"
+	"), changed AS ("
+	"    UPDATE {table} old SET ({columns}) = ROW({diff_values})"
+	"      FROM diff WHERE old.ctid = diff.dv_row AND diff.dv_is_wanted"
 	"), added AS ("
-	"    INSERT INTO {table} ({columns})"
-	"    SELECT {diff_values} FROM diff WHERE dv_is_wanted AND (SELECT count(*) FROM gone) >= 0)"
+	"    INSERT INTO {table} ({columns}) SELECT {diff_values} FROM diff WHERE dv_row IS NULL)"
 	"SELECT count(*) > 0, array_agg(dv_old_key) FILTER (WHERE dv_cut IS NOT NULL),"
 	"       array_agg(dv_cut) FILTER (WHERE dv_cut IS NOT NULL) FROM diff";
 
@@ -127,7 +125,7 @@ reconcile_statement(const Mart *mart, bool of_keys)
 
 		new_values =
 			select_item(new_values, psprintf("new.%s", quote_identifier(lfirst(cell))), alias);
-		diff_values = sql_join(diff_values, ", ", alias);
+		diff_values = sql_join(diff_values, ", ", psprintf("diff.%s", alias));
 	}
 	return sql_fill(
 		reconcile_template, "table", name_sql(mart->name, ""), "columns", column_list(mart, ""),

@@ -205,10 +205,11 @@ column_rename(const Source *source, int column, const char *name)
 		foreach(cell, tables_with(source, column))
 		{
 			check_name_is_free(lfirst(cell), name);
-			marts_rename_source(((HistoryTable *) lfirst(cell))->relation, old, name);
+			marts_hold(((HistoryTable *) lfirst(cell))->relation, old);
 			alter_table(lfirst(cell), psprintf("RENAME COLUMN %s TO %s", quote_identifier(old),
 											   quote_identifier(name)));
 			readers_rename_column(lfirst(cell), old, name);
+			marts_rename_source(((HistoryTable *) lfirst(cell))->relation, old, name);
 		}
 	}
 	catalog_write("UPDATE dv.catalog_column SET name = $3 WHERE source = $1 AND ordinal = $2",
@@ -275,7 +276,6 @@ column_change_type(const Source *source, int column, Oid type)
 							qualified_name(source->relation), format_type_be(type));
 	List *volatile saved = NIL;
 	List *relations = NIL;
-	List *marts;
 	const Source *changed;
 	ListCell *table;
 	ListCell *statements;
@@ -283,7 +283,7 @@ column_change_type(const Source *source, int column, Oid type)
 	check_type_suits_keys(source, column, source->columns[column].name, type);
 	foreach(table, tables_with(source, column))
 		relations = lappend_oid(relations, ((HistoryTable *) lfirst(table))->relation);
-	marts = marts_detach(relations, source->columns[column].name);
+	marts_detach(relations, source->columns[column].name);
 	PG_TRY();
 	{
 		saved = alter_types(source, column, type);
@@ -312,6 +312,6 @@ column_change_type(const Source *source, int column, Oid type)
 	forboth(table, tables_with(changed, column), statements, saved)
 		readers_restore(lfirst(table), lfirst(statements));
 	define_record_tracking(changed, column, false);
-	marts_attach(marts);
+	marts_attach(relations, changed->columns[column].name);
 	return changed;
 }

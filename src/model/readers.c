@@ -73,8 +73,8 @@ reader_query(const char *template, const HistoryTable *table)
 		NULL);
 }
 
-char *
-view_replacement(Oid view, const char *query)
+void
+view_replace(Oid view, const char *query)
 {
 	/* Left out, options such as security_invoker would be reset. */
 	List *options =
@@ -83,14 +83,8 @@ view_replacement(Oid view, const char *query)
 					 arg_relation(view));
 	char *with = row_text(linitial(options), 0);
 
-	return psprintf("CREATE OR REPLACE VIEW %s %s AS %s", qualified_name(view),
-					with != NULL ? psprintf("WITH (%s)", with) : "", query);
-}
-
-void
-view_replace(Oid view, const char *query)
-{
-	run_as_owner(view, view_replacement(view, query));
+	run_as_owner(view, psprintf("CREATE OR REPLACE VIEW %s %s AS %s", qualified_name(view),
+								with != NULL ? psprintf("WITH (%s)", with) : "", query));
 }
 
 static Oid

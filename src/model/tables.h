@@ -37,7 +37,6 @@ typedef struct HistoryTable
 /* Makes its views and its function, or brings them up to date with added columns. */
 extern void readers_define(const HistoryTable *table);
 extern void view_replace(Oid view, const char *query);
-extern char *view_replacement(Oid view, const char *query); /* its statement */
 extern void readers_rename_column(const HistoryTable *table, const char *old, const char *new);
 
 /* Returns the statements that give them back their grants, options and comments. */

@@ -45,3 +45,20 @@ END;
 SELECT dv.create_rule('census', 'census_of(timestamptz)', '{town}');
 SELECT dv.create_satellite('sat_census', 'hub_town', 'census');
 CREATE TABLE consumer AS SELECT dv.change_cursor('hub_town') AS seen;
+
+-- Virtual and materialized marts, with a hop and a master.
+CREATE TABLE stage.twin AS SELECT 2 AS id, 1 AS master, 'town 1' AS town;
+SELECT dv.create_source('twins', 'stage.twin', '{id}');
+SELECT dv.create_hub('hub_twin', '{id}');
+SELECT dv.create_satellite('sat_twin', 'hub_twin', 'psa');
+SELECT dv.create_effectivity_satellite(
+    'eff_twin', dv.create_link('link_twin', '{hub_twin, hub_twin}', '{copy, master}'), 'twins',
+    '{copy}', '{id, master}');
+SELECT dv.create_reference('ref_twin', 'twins');
+CALL dv.load('twins', '2024-01-15');
+SELECT dv.create_dimension('dim_twin', 'hub_twin', '{sat_twin}', complete => true, same_as => 'link_twin');
+SELECT dv.add_attributes('dim_twin', '{ref_twin}', prefix => 'ref_');
+SELECT dv.add_dimension(dv.create_fact('twin_weights', 'hub_twin', '{sat_twin}', '{weight}'), 'dim_twin');
+SELECT dv.create_dimension('dim_member', 'hub_member', '{sat_member}', materialized => true, complete => true);
+SELECT dv.add_dimension(dv.create_fact('weights', 'hub_member', '{sat_member}', '{weight}', materialized => true),
+                        'dim_member');

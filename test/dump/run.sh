@@ -45,7 +45,8 @@ contents() {
 
     for relation in psa psa_history hub_member hub_town link_home sat_member sat_home_current \
         "sat_member_as_of('2024-01-15')" dv.loads dv.errors pit_member dv.catalog_sensitive \
-        sat_census dv.business_vault; do
+        sat_census dv.business_vault \
+        dim_twin twin_weights "weights_as_of('2024-01-15')" dv.bus_matrix; do
         query "$1" "SELECT r::text FROM $relation r ORDER BY 1"
     done
 }
@@ -76,6 +77,9 @@ check_copy() {
     check "$1: a rule is evaluated only for the new months" $'4\n2' "$(query "$copy" \
         "CALL dv.refresh('census')" "SELECT count(*) FROM dv.loads WHERE source = 'census'::regclass" \
         "SELECT members FROM sat_census_current WHERE town_hk = dv.hash_key('GRAZ')")"
+    check "$1: a star takes the changes" $'16\n9|0' "$(query "$copy" \
+        "CALL dv.refresh('weights')" 'SELECT count(*) - 1 FROM dim_member' \
+        'SELECT count(*), count(*) FILTER (WHERE dv_deleted) FROM weights JOIN dim_member USING (member_key)')"
     check "$1: the loaded times are remembered" 1 "$(query "$copy" \
         "CALL dv.load('psa', '2024-03-01')" | grep -c 'differs from the one already loaded')"
     check "$1: a new column reaches the readers" 9 "$(query "$copy" \
@@ -107,7 +111,7 @@ check_copy "the owner's archive, in parallel"
 # --clean drops tables in an order that the extension refuses, so that has to go first.
 createdb --owner="$owner" --template="$original" "$copy"
 query "$copy" 'DELETE FROM stage.member WHERE id = 1' "CALL dv.load('psa', '2024-03-01')"
-run_psql -d "$copy" -c 'DROP EXTENSION datavault'
+run_psql -d "$copy" -c 'DROP EXTENSION datavault CASCADE'
 pg_restore --exit-on-error --clean --if-exists -d "$copy" "$scratch/dump"
 check_copy "over an existing vault"
 
