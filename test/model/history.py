@@ -100,7 +100,7 @@ class History:
             before = [rows for at, rows in self.timeline if at < position]
             if not (before and before[-1]):
                 return set()
-            if not load.force:
+            if not load.force and (position, ()) not in self.snapshots:
                 raise Refused("the snapshot is empty while keys are live")
             snapshots = {(position, ())}
         else:
