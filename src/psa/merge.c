@@ -245,7 +245,7 @@ static int64
 last_sequence(const Source *source)
 {
 	Store *trace = store_open(source->trace, trace_layout());
-	int64 sequence = trace_head(trace).mark.sequence;
+	int64 sequence = trace_head(trace, 0).mark.sequence;
 
 	store_close(trace);
 	return sequence;
