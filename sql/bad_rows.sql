@@ -82,5 +82,12 @@ SELECT id, colour, dv_load_ts::date, dv_load_seq FROM change;
 -- Nothing was set aside.
 SELECT count(*) FROM dv.errors WHERE source IN ('psa'::regclass, 'change'::regclass);
 
+-- An empty string is one in a padded column too.
+CREATE TABLE stage_padded (code char(3), name char(9));
+INSERT INTO stage_padded VALUES ('a', 'Ann'), ('', ''), (NULL, '');
+SELECT dv.create_source('padded', 'stage_padded', '{code}');
+CALL dv.load('padded');
+SELECT rows_new, rows_skipped FROM dv.loads WHERE load_id = dv.last_load_id();
+
 SET client_min_messages = warning;
 DROP SCHEMA bad_rows CASCADE;

@@ -145,6 +145,18 @@ set_control(InputRow *row, int column, Datum value, Oid type)
 	row->has_control[control] = true;
 }
 
+static bool
+is_empty_string(Datum value, Oid type)
+{
+	if (type == BPCHAROID)
+	{
+		text *padded = DatumGetTextPP(value);
+
+		return bpchartruelen(VARDATA_ANY(padded), VARSIZE_ANY_EXHDR(padded)) == 0;
+	}
+	return is_string_type(type) && VARSIZE_ANY_EXHDR(DatumGetPointer(value)) == 0;
+}
+
 void
 input_row_set(InputRow *row, int column, Datum value, Oid type)
 {
@@ -152,7 +164,7 @@ input_row_set(InputRow *row, int column, Datum value, Oid type)
 	const SourceColumn *definition = &source->columns[column];
 
 	if (row->is_blank)
-		row->is_blank = is_string_type(type) && VARSIZE_ANY_EXHDR(DatumGetPointer(value)) == 0;
+		row->is_blank = is_empty_string(value, type);
 	if (source->unchanged_marker != NULL && take_typed_marker(row, column, value, type))
 		return;
 
