@@ -101,5 +101,12 @@ INSERT INTO pair_stage SELECT g, 'b', g FROM generate_series(1, 3000) g;
 CALL dv.load('pair', '2024-01-02');
 SELECT count(*) FROM sat_x_current;
 
+-- A trigger on an update of the load time fires when a key moves back.
+TRUNCATE audit;
+DROP TRIGGER touch ON hub;
+CREATE OR REPLACE TRIGGER audit AFTER UPDATE OF dv_load_ts ON hub FOR EACH ROW EXECUTE FUNCTION audit_row();
+CALL dv.load('old', '2019-01-01');
+SELECT what, year FROM audit, hub WHERE id = '10001';
+
 SET client_min_messages = warning;
 DROP SCHEMA user_additions CASCADE;

@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include "access/sysattr.h"
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "access/xlog.h"
@@ -387,6 +388,20 @@ store_claim(Store *store, const Datum *values, const bool *nulls)
 	return false;
 }
 
+/* Triggers on UPDATE OF a column go by this. */
+static void
+declare_updated_columns(Store *store)
+{
+	RangeTblEntry *entry = exec_rt_fetch(1, store->writer->estate);
+	MemoryContext caller = MemoryContextSwitchTo(store->writer->estate->es_query_cxt);
+
+	for (int i = 0; i < store->layout->nfields; i++)
+		if (store->columns[i] >= 0 && !list_member_int(store->layout->primary_key, i))
+			entry->updatedCols = bms_add_member(
+				entry->updatedCols, store->columns[i] + 1 - FirstLowInvalidHeapAttributeNumber);
+	MemoryContextSwitchTo(caller);
+}
+
 bool
 store_replace(Store *store, const Datum *values, const bool *nulls)
 {
@@ -413,6 +428,8 @@ store_replace(Store *store, const Datum *values, const bool *nulls)
 	}
 	ExecStoreVirtualTuple(slot);
 
+	if (writer->target->ri_TrigDesc != NULL)
+		declare_updated_columns(store);
 	caller = begin_statement(writer, CMD_UPDATE);
 	ExecSimpleRelationUpdate(writer->target, writer->estate, &writer->recheck, store->slot, slot);
 	end_statement(writer, CMD_UPDATE, caller);
