@@ -108,5 +108,19 @@ CREATE OR REPLACE TRIGGER audit AFTER UPDATE OF dv_load_ts ON hub FOR EACH ROW E
 CALL dv.load('old', '2019-01-01');
 SELECT what, year FROM audit, hub WHERE id = '10001';
 
+-- A user's function that looks like a reader is left alone, also where a restore made it first.
+CREATE FUNCTION a_as_of(date) RETURNS SETOF old_current BEGIN ATOMIC
+    SELECT dv_key, dv_load_ts, dv_record_source, dv_load_id, dv_hashdiff, id FROM old WHERE false; END;
+CREATE FUNCTION b_as_of(timestamptz) RETURNS SETOF old_current BEGIN ATOMIC
+    SELECT dv_key, dv_load_ts, dv_record_source, dv_load_id, dv_hashdiff, id FROM old WHERE false; END;
+SELECT pg_get_functiondef('old_as_of'::regproc) AS restore \gset
+DROP FUNCTION old_as_of;
+:restore;
+ALTER TABLE old_stage ADD size int DEFAULT 7;
+CALL dv.load('old', '2021-01-01');
+SELECT id, size FROM old_as_of('2022-01-01');
+SELECT oid::regprocedure AS untouched FROM pg_proc
+WHERE proname IN ('a_as_of', 'b_as_of') AND pg_get_functiondef(oid) LIKE '%WHERE false%' ORDER BY proname;
+
 SET client_min_messages = warning;
 DROP SCHEMA user_additions CASCADE;

@@ -114,7 +114,9 @@ find_as_of(const HistoryTable *table)
 		"SELECT p.oid, format('%s.%I(timestamptz)', pronamespace::regnamespace, proname)"
 		"  FROM pg_depend d JOIN pg_proc p ON p.oid = d.objid"
 		" WHERE d.classid = 'pg_proc'::regclass AND d.refclassid = 'pg_class'::regclass AND d.refobjid = $1"
-		"   AND prorettype = $2 AND proname LIKE '%\\_as\\_of' ORDER BY p.oid LIMIT 1",
+		"   AND prorettype = $2 AND proname LIKE '%\\_as\\_of'"
+		"   AND pronargs = 1 AND proargtypes[0] = 'timestamptz'::regtype"
+		" ORDER BY proname <> (SELECT relname || '_as_of' FROM pg_class WHERE oid = $1), p.oid LIMIT 1",
 		arg_relation(table->relation),
 		arg_oid(OIDOID, get_rel_type_id(part_read(table->relation, "current"))));
 
