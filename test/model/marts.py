@@ -112,13 +112,25 @@ def add_marts(seed, steps):
     if not links:
         return steps
 
+    # Scattered, a mart comes after most loads, and so is seldom refreshed.
+    early = dice.chance(0.75)
     for mart in make_marts(dice, dice.choice(links), mappings):
+        if early:
+            put_early(steps, mart)
         scatter(dice, steps, mart)
         for place in range(len(steps), steps.index(mart), -1):
             if (mart.materialized and isinstance(steps[place - 1], Load)
                     and dice.chance(0.35)):
                 steps.insert(place, MartRefresh(mart))
     return steps
+
+
+def put_early(steps, step):
+    """Put a step, and what it needs, as early as the other steps allow."""
+    if step not in steps:
+        for need in step.needs:
+            put_early(steps, need)
+        steps.insert(max(map(steps.index, step.needs)) + 1, step)
 
 
 def make_marts(dice, mapping, mappings):
