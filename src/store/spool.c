@@ -10,15 +10,12 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "commands/tablespace.h"
-#include "lib/binaryheap.h"
 #include "miscadmin.h"
 #include "nodes/pg_list.h"
 #include "port/pg_bitutils.h"
-#include "utils/logtape.h"
 #include "utils/memutils.h"
 
-#include "store/spool.h"
+#include "store/runs.h"
 
 #define FIRST_BLOCK_SIZE 1024
 #define MAX_BLOCK_SIZE ((Size) 64 * 1024)
@@ -43,20 +40,14 @@ typedef struct SortEntry
 	SpoolItem *item;
 } SortEntry;
 
-/* What is left of a block. */
-typedef struct Space
+/* Blocks of items, and what is left of the last one. */
+typedef struct Arena
 {
-	char *start;
-	Size size;
-} Space;
-
-/* A sorted run on tape, and its next item while it is merged. */
-typedef struct Run
-{
-	LogicalTape *tape;
-	SpoolItem *item;
-	Size capacity;
-} Run;
+	MemoryContext memory;
+	Size used;
+	char *free;
+	Size free_size;
+} Arena;
 
 struct Spool
 {
@@ -67,26 +58,16 @@ struct Spool
 	/* The items in memory. */
 	MemoryContext memory;
 	Size used;
-	Space space;
-	Space *ranges;
+	Arena first;
+	Arena *ranges;
+	int nranges_freed;
 	SortEntry *entries;
 	int64 nentries;
 	int64 capacity;
 	int64 next;
 
-	/* The items on tape. */
-	LogicalTapeSet *tapes;
-	List *runs;
-	binaryheap *merge;
+	Runs *runs; /* those on tape, or NULL */
 };
-
-static inline int
-item_compare(const SpoolItem *a, const SpoolItem *b)
-{
-	int order = hash_compare(&a->key, &b->key);
-
-	return order != 0 ? order : position_compare(a->at, b->at);
-}
 
 #define ST_SORT sort_entries
 #define ST_ELEMENT_TYPE SortEntry
@@ -123,6 +104,7 @@ spool_create(SpoolPool *pool)
 
 	spool->pool = pool;
 	spool->memory = AllocSetContextCreate(pool->context, "datavault spool", ALLOCSET_DEFAULT_SIZES);
+	spool->first.memory = spool->memory;
 	pool->filling = lappend(pool->filling, spool);
 	MemoryContextSwitchTo(caller);
 	return spool;
@@ -140,7 +122,7 @@ release_memory(Spool *spool)
 {
 	MemoryContextReset(spool->memory);
 	spool->pool->used -= spool->used;
-	spool->used = spool->space.size = 0;
+	spool->used = spool->first.free_size = 0;
 	spool->ranges = NULL;
 	spool->nentries = spool->capacity = 0;
 	spool->entries = NULL;
@@ -197,135 +179,18 @@ sorted_item(const Spool *spool, int64 index)
 	return spool->entries[index].item;
 }
 
-static bool
-run_advance(Run *run)
-{
-	SpoolItem header;
-	size_t got = LogicalTapeRead(run->tape, &header, sizeof(header));
-
-	if (got == 0)
-		return false;
-	if (got == sizeof(header))
-	{
-		if (header.size > run->capacity)
-		{
-			run->capacity = header.size;
-			run->item = repalloc(run->item, run->capacity);
-		}
-		*run->item = header;
-		got += LogicalTapeRead(run->tape, run->item + 1, header.size - sizeof(header));
-		if (got == header.size)
-			return true;
-	}
-	elog(ERROR, "unexpected end of spool tape");
-}
-
-/* binaryheap keeps the greatest on top, so compare the other way round. */
-static int
-run_compare(Datum a, Datum b, void *arg)
-{
-	return item_compare(((Run *) DatumGetPointer(b))->item, ((Run *) DatumGetPointer(a))->item);
-}
-
-static void
-merge_begin(Spool *spool)
-{
-	ListCell *cell;
-
-	spool->merge = binaryheap_allocate(list_length(spool->runs), run_compare, NULL);
-	foreach(cell, spool->runs)
-	{
-		Run *run = lfirst(cell);
-
-		run->capacity = sizeof(SpoolItem);
-		run->item = palloc(run->capacity);
-		if (run_advance(run))
-			binaryheap_add(spool->merge, PointerGetDatum(run));
-	}
-	list_free(spool->runs);
-	spool->runs = NIL;
-}
-
-static SpoolItem *
-merge_first(Spool *spool)
-{
-	if (binaryheap_empty(spool->merge))
-		return NULL;
-	return ((Run *) DatumGetPointer(binaryheap_first(spool->merge)))->item;
-}
-
-static void
-merge_advance(Spool *spool)
-{
-	Run *run = (Run *) DatumGetPointer(binaryheap_first(spool->merge));
-
-	if (run_advance(run))
-		binaryheap_replace_first(spool->merge, PointerGetDatum(run));
-	else
-	{
-		binaryheap_remove_first(spool->merge);
-		LogicalTapeClose(run->tape);
-		pfree(run->item);
-		pfree(run);
-	}
-}
-
-static void
-add_run(Spool *spool, LogicalTape *tape)
-{
-	Run *run = palloc0(sizeof(Run));
-
-	/* This frees the write buffer; the read buffer comes with the first read. */
-	LogicalTapeRewindForRead(tape, BLCKSZ);
-	run->tape = tape;
-	spool->runs = lappend(spool->runs, run);
-}
-
-/* Merges the runs into one, before their read buffers outgrow the budget. */
-static void
-combine_runs(Spool *spool)
-{
-	LogicalTape *tape = LogicalTapeCreate(spool->tapes);
-	SpoolItem *item;
-
-	merge_begin(spool);
-	while ((item = merge_first(spool)) != NULL)
-	{
-		CHECK_FOR_INTERRUPTS();
-		LogicalTapeWrite(tape, item, item->size);
-		merge_advance(spool);
-	}
-	binaryheap_free(spool->merge);
-	spool->merge = NULL;
-	add_run(spool, tape);
-}
-
 static void
 write_run(Spool *spool)
 {
 	MemoryContext caller = MemoryContextSwitchTo(spool->pool->context);
-	LogicalTape *tape;
 
-	if (spool->tapes == NULL)
-	{
-		PrepareTempTablespaces();
-		spool->tapes = LogicalTapeSetCreate(false, NULL, -1);
-	}
-	tape = LogicalTapeCreate(spool->tapes);
-
+	if (spool->runs == NULL)
+		spool->runs = runs_create(spool->pool->budget / 2);
 	sort_memory(spool);
 	for (int64 i = 0; i < spool->nentries; i++)
-	{
-		SpoolItem *item = sorted_item(spool, i);
-
-		CHECK_FOR_INTERRUPTS();
-		LogicalTapeWrite(tape, item, item->size);
-	}
+		runs_write(spool->runs, sorted_item(spool, i));
 	release_memory(spool);
-	add_run(spool, tape);
-
-	if (list_length(spool->runs) >= spool->pool->budget / 2 / BLCKSZ)
-		combine_runs(spool);
+	runs_end_run(spool->runs);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -349,30 +214,63 @@ relieve_pool(SpoolPool *pool)
  * Reading a large spool in order would miss the TLB on every item, unless
  * items with similar keys lie on the same pages.
  */
+static Arena *
+choose_arena(Spool *spool, uint64 prefix)
+{
+	Arena *range;
+
+	if (spool->used <= RANGES_FROM_SIZE || spool->pool->budget < 8 * RANGES_FROM_SIZE)
+		return &spool->first;
+	if (spool->ranges == NULL)
+		spool->ranges = MemoryContextAllocZero(spool->memory, sizeof(Arena) << RANGE_BITS);
+	range = &spool->ranges[prefix >> (64 - RANGE_BITS)];
+	if (range->memory == NULL)
+		range->memory =
+			AllocSetContextCreate(spool->memory, "datavault spool range", ALLOCSET_SMALL_SIZES);
+	return range;
+}
+
+static void *
+allocate_block(Spool *spool, Arena *arena, Size size)
+{
+	arena->used += size;
+	charge(spool, size);
+	return MemoryContextAlloc(arena->memory, size);
+}
+
 static void *
 allocate_item(Spool *spool, uint64 prefix, Size size)
 {
-	Space *space = &spool->space;
+	Arena *arena = choose_arena(spool, prefix);
 
-	if (spool->used > RANGES_FROM_SIZE && spool->pool->budget >= 8 * RANGES_FROM_SIZE)
+	if (size > arena->free_size)
 	{
-		if (spool->ranges == NULL)
-			spool->ranges = MemoryContextAllocZero(spool->memory, sizeof(Space) << RANGE_BITS);
-		space = &spool->ranges[prefix >> (64 - RANGE_BITS)];
-	}
-	if (size > space->size)
-	{
-		/* A large item takes a block of its own, and leaves the rest of this one. */
 		Size block_size = Min(Max(spool->used, FIRST_BLOCK_SIZE), MAX_BLOCK_SIZE);
 
-		charge(spool, size > block_size / 2 ? size : block_size);
+		/* A large item takes a block of its own, and leaves the rest of this one. */
 		if (size > block_size / 2)
-			return MemoryContextAlloc(spool->memory, size);
-		*space = (Space){MemoryContextAlloc(spool->memory, block_size), block_size};
+			return allocate_block(spool, arena, size);
+		arena->free = allocate_block(spool, arena, block_size);
+		arena->free_size = block_size;
 	}
-	space->start += size;
-	space->size -= size;
-	return space->start - size;
+	arena->free += size;
+	arena->free_size -= size;
+	return arena->free - size;
+}
+
+/* The spools that fill while this one is read can use its memory again. */
+static void
+free_ranges_before(Spool *spool, uint64 prefix)
+{
+	for (; spool->nranges_freed < prefix >> (64 - RANGE_BITS); spool->nranges_freed++)
+	{
+		Arena *range = &spool->ranges[spool->nranges_freed];
+
+		if (range->memory != NULL)
+			MemoryContextDelete(range->memory);
+		spool->used -= range->used;
+		spool->pool->used -= range->used;
+	}
 }
 
 void
@@ -440,13 +338,12 @@ finish_filling(Spool *spool)
 	pool->filling = list_delete_ptr(pool->filling, spool);
 
 	/* What is read cannot give its memory up, so leave half to the others. */
-	if (spool->tapes != NULL || spool->used > pool->budget / 2)
+	if (spool->runs != NULL || spool->used > pool->budget / 2)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(pool->context);
 
 		write_run(spool);
-		LogicalTapeSetForgetFreeSpace(spool->tapes);
-		merge_begin(spool);
+		runs_begin_merge(spool->runs);
 		MemoryContextSwitchTo(caller);
 	}
 	else
@@ -458,8 +355,8 @@ spool_peek(Spool *spool)
 {
 	if (!spool->sorted)
 		finish_filling(spool);
-	if (spool->merge != NULL)
-		return merge_first(spool);
+	if (spool->runs != NULL)
+		return runs_first(spool->runs);
 	return spool->next < spool->nentries ? spool->entries[spool->next].item : NULL;
 }
 
@@ -472,18 +369,20 @@ spool_take(Spool *spool, const pg_uuid_t *key)
 	if (first == NULL || !hash_equal(&first->key, key))
 		return NULL;
 	CHECK_FOR_INTERRUPTS();
-	if (spool->merge == NULL)
+	if (spool->ranges != NULL)
+		free_ranges_before(spool, hash_prefix(key));
+	if (spool->runs == NULL)
 		return sorted_item(spool, spool->next++);
 
 	copy = memcpy(palloc(first->size), first, first->size);
-	merge_advance(spool);
+	runs_advance(spool->runs);
 	return copy;
 }
 
 void
 spool_release(Spool *spool, void *item)
 {
-	if (spool->merge != NULL)
+	if (spool->runs != NULL)
 		pfree(item);
 }
 
@@ -493,6 +392,6 @@ spool_free(Spool *spool)
 	spool->pool->filling = list_delete_ptr(spool->pool->filling, spool);
 	release_memory(spool);
 	MemoryContextDelete(spool->memory);
-	if (spool->tapes != NULL)
-		LogicalTapeSetClose(spool->tapes);
+	if (spool->runs != NULL)
+		runs_close(spool->runs);
 }

@@ -41,8 +41,8 @@ extern int64 spool_count(const Spool *spool);
 extern const void *spool_peek(Spool *spool);
 
 /*
- * Takes that item if it has this key.  It lasts as long as the current memory
- * context and the spool both do, unless it is released earlier.
+ * Takes that item if it has this key.  It lasts until it is released, an item
+ * of another key is taken, or the current memory context is reset.
  */
 extern void *spool_take(Spool *spool, const pg_uuid_t *key);
 extern void spool_release(Spool *spool, void *item);
