@@ -158,6 +158,24 @@ CALL dv.refresh('facts_stored.backlog');
 SELECT dv_snapshot_ts::date, f.customer, city, string_agg(ord, ' ' ORDER BY ord) AS orders, sum(freight)
 FROM facts_stored.backlog f JOIN facts_stored.dim_customer USING (customer_key) GROUP BY 1, 2, 3 ORDER BY 1, 2;
 
+-- A late delivery moves a hub's load time back, also in a fact that shows it.
+SELECT dv.create_fact('facts_stored.since', 'link_buyer', NULL, NULL, '{ord, customer_dv_load_ts}',
+                      materialized => true);
+CALL deliver('customer', $$('a', 'Linz', 5, '2024-01-02', 'I')$$);
+CALL dv.refresh('facts_stored.since');
+SELECT ord, customer_dv_load_ts::date FROM facts_stored.since WHERE ord = '1';
+
+-- A truncated table is filled again, also where that delivery changed the keys of its facts.
+CALL dv.refresh('pit_customer');
+TRUNCATE facts_stored.dim_customer, facts_stored.shipping;
+CALL dv.refresh('facts_stored.sales');
+SELECT differences();
+SELECT count(*) AS pit_rows FROM pit_customer \gset
+TRUNCATE facts_stored.by_city, pit_customer;
+CALL dv.refresh('facts_stored.sales');
+CALL dv.refresh('pit_customer');
+SELECT differences(), count(*) = :pit_rows AS pit_is_whole FROM pit_customer;
+
 -- The bus matrix, and the measures.
 SELECT * FROM dv.bus_matrix WHERE fact::text !~ 'stored' ORDER BY fact::text, role;
 SELECT DISTINCT measure, unit, aggregation FROM dv.measures ORDER BY 1;
@@ -186,6 +204,10 @@ SELECT dv.create_fact('f', 'hub_order', '{sat_line}', NULL);
 SELECT dv.create_aggregate('a', 'sales', '{city}');
 SELECT dv.create_aggregate('a', 'sales', '{}', '{ord}');
 SELECT dv.create_aggregate('a', 'sales', '{}', materialized => true);
+CREATE TABLE stage_note (ord text, note json);
+SELECT dv.create_satellite('sat_note', 'hub_order', dv.create_source('note', 'stage_note', '{ord}'));
+SELECT dv.create_aggregate('a', dv.create_fact('f', 'hub_order', '{sat_note}', NULL, '{note}'), '{note}');
+SELECT dv.create_fact('f', 'hub_order', '{sat_note}', '{note}', aggregation => 'max');
 SET client_min_messages = warning;
 DROP TABLE dim_date CASCADE;
 

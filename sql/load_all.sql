@@ -111,7 +111,7 @@ ALTER TABLE stage_a RENAME TO elsewhere;
 CALL dv.load_all();
 ALTER TABLE elsewhere RENAME TO stage_a;
 
--- A superuser runs another role's views and rules only by naming its sources.
+-- A superuser runs another role's views only by naming its sources.
 RESET ROLE;
 UPDATE stage_a SET a = 100;
 CALL dv.load_all();

@@ -150,16 +150,10 @@ run_statement(Snapshot snapshot, DestReceiver *receiver, Oid role, const char *s
 	MemoryContext caller = CurrentMemoryContext;
 	SPIExecuteOptions options = {.read_only = IsInParallelMode() || receiver != NULL,
 								 .dest = receiver};
-	int settings = NewGUCNestLevel();
-	Oid user;
-	int security;
+	Caller user = role_enter(role);
 	List *rows;
 	int status;
 
-	GetUserIdAndSecContext(&user, &security);
-	if (OidIsValid(role) && role != user)
-		SetUserIdAndSecContext(role, security | SECURITY_LOCAL_USERID_CHANGE |
-										 SECURITY_RESTRICTED_OPERATION);
 	override_setting("search_path", "pg_catalog, pg_temp");
 
 	SPI_connect();
@@ -172,8 +166,7 @@ run_statement(Snapshot snapshot, DestReceiver *receiver, Oid role, const char *s
 	rows = copy_rows(SPI_tuptable);
 	SPI_finish();
 
-	AtEOXact_GUC(false, settings);
-	SetUserIdAndSecContext(user, security);
+	role_leave(user);
 	return rows;
 }
 
@@ -204,6 +197,35 @@ override_setting(const char *name, const char *value)
 {
 	(void) set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
 							 false);
+}
+
+void
+override_text_forms(const char *time_zone)
+{
+	override_setting("datestyle", "ISO, YMD");
+	override_setting("intervalstyle", "postgres");
+	override_setting("timezone", time_zone);
+	override_setting("extra_float_digits", "1");
+	override_setting("bytea_output", "hex");
+}
+
+Caller
+role_enter(Oid role)
+{
+	Caller caller = {.settings = NewGUCNestLevel()};
+
+	GetUserIdAndSecContext(&caller.user, &caller.security);
+	if (OidIsValid(role) && role != caller.user)
+		SetUserIdAndSecContext(role, caller.security | SECURITY_LOCAL_USERID_CHANGE |
+										 SECURITY_RESTRICTED_OPERATION);
+	return caller;
+}
+
+void
+role_leave(Caller caller)
+{
+	AtEOXact_GUC(false, caller.settings);
+	SetUserIdAndSecContext(caller.user, caller.security);
 }
 
 Oid

@@ -70,6 +70,20 @@ extern void query_store(Tuplestorestate *rows, Oid role, const char *sql, const 
 /* Changes a setting until the current GUC nest level ends. */
 extern void override_setting(const char *name, const char *value);
 
+/* Fixes, likewise, the settings by which values turn into text and back. */
+extern void override_text_forms(const char *time_zone);
+
+/* Acts as a role, if one is given, at a new GUC nest level.  An error ends both too. */
+typedef struct Caller
+{
+	Oid user;
+	int security;
+	int settings;
+} Caller;
+
+extern Caller role_enter(Oid role);
+extern void role_leave(Caller caller);
+
 extern Oid catalog_relation(const char *name);
 extern Oid catalog_owner(void);
 

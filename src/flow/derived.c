@@ -4,7 +4,9 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "access/xact.h"
+#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/array.h"
 #include "utils/snapmgr.h"
@@ -147,6 +149,31 @@ refresh_input(const Refresh *refresh, Oid relation)
 			return lfirst(cell);
 	elog(ERROR, "%s is not an input of %s", qualified_name(relation),
 		 qualified_name(refresh->object));
+}
+
+bool
+refresh_finds_empty(const Refresh *refresh)
+{
+	Relation table = table_open(refresh->object, AccessShareLock);
+	bool is_empty = RelationGetNumberOfBlocks(table) == 0;
+
+	table_close(table, NoLock);
+	return is_empty;
+}
+
+void
+refresh_start_over(Refresh *refresh)
+{
+	ListCell *cell;
+
+	foreach(cell, refresh->inputs)
+	{
+		RefreshInput *input = lfirst(cell);
+
+		input->since = NULL;
+		input->changed_from = DT_NOBEGIN;
+	}
+	refresh->changed_from = DT_NOBEGIN;
 }
 
 List *

@@ -68,6 +68,12 @@ typedef struct Refresh
 extern Refresh *refresh_begin(Oid object, Snapshot snapshot);
 extern const RefreshInput *refresh_input(const Refresh *refresh, Oid relation);
 
+/* Whether the object's table has no pages, as after TRUNCATE. */
+extern bool refresh_finds_empty(const Refresh *refresh);
+
+/* Has the refresh take everything as changed. */
+extern void refresh_start_over(Refresh *refresh);
+
 /* Runs a statement as the object's owner.  It sees the snapshot, and this transaction's writes. */
 extern List *refresh_query(const Refresh *refresh, const char *sql, const QueryArg *args,
 						   int nargs);

@@ -45,7 +45,7 @@ typedef struct Dependent
 typedef void (*Task)(Batch *batch, Oid relation);
 
 /*
- * Staging views and rules run as the caller.  So being a superuser is not
+ * Staging views run as the caller.  So being a superuser is not
  * enough here, or anyone could have a superuser's schedule run their code.
  */
 static bool

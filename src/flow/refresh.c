@@ -32,15 +32,20 @@ void
 derived_refresh(Oid object, NullableDatum until)
 {
 	const char *kind;
+	Caller caller;
 
 	require_owner(object);
 	if ((kind = derived_kind(object)) == NULL)
 		ereport(ERROR, (errcode(ERRCODE_WRONG_OBJECT_TYPE),
 						errmsg("%s cannot be refreshed", qualified_name(object)),
 						errhint("Name a PIT table, a bridge, a rule or a mart.")));
+
+	/* A rule's function and the tables' triggers are the owner's code. */
+	caller = role_enter(relation_owner(object));
 	for (int i = 0; refreshers[i].kind != NULL; i++)
 		if (strcmp(refreshers[i].kind, kind) == 0)
 			refreshers[i].refresh(object, until);
+	role_leave(caller);
 }
 
 Datum

@@ -10,6 +10,7 @@
 
 #include "utils/builtins.h"
 
+#include "catalog/layouts.h"
 #include "mart/mart.h"
 
 static const char drivers_template[] =
@@ -90,10 +91,29 @@ step_back(const Mart *mart, const Refresh *refresh, const MartNode *node, char *
 			   : owners_of(parent, key_column(parent), quote_identifier(node->from_column), keys);
 }
 
+/* A late delivery changes the load time and record source of a hub or link, but never its keys. */
+static bool
+shows_arrival(const Mart *mart, const MartNode *node)
+{
+	ListCell *cell;
+
+	foreach(cell, mart->columns)
+	{
+		const MartColumn *column = lfirst(cell);
+
+		if (column->sources != NIL && column->node == node->id &&
+			linitial_oid(column->relations) == node->relation &&
+			is_generated_column(linitial(column->sources)))
+			return true;
+	}
+	return false;
+}
+
 static char *
 node_changes(const Mart *mart, const Refresh *refresh, const MartNode *node)
 {
-	char *keys = "";
+	char *keys =
+		node->id > 0 && shows_arrival(mart, node) ? traced_keys(refresh, node->relation) : "";
 	ListCell *cell;
 
 	foreach(cell, node->satellites)

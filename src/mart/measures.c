@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "parser/parse_coerce.h"
+#include "parser/parse_func.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -60,20 +60,33 @@ conform(const Mart *fact, MartColumn *measure)
 		measure->aggregation = "sum";
 }
 
+static bool
+has_aggregation(Oid type, const char *aggregation)
+{
+	List *name = list_make2(makeString("pg_catalog"), makeString(pstrdup(aggregation)));
+	Oid function;
+	Oid result;
+	bool returns_set;
+	int nvariadic;
+	Oid variadic_type;
+	Oid *declared;
+
+	return func_get_detail(name, NIL, NIL, 1, &type, false, false, false, &function, &result,
+						   &returns_set, &nvariadic, &variadic_type, &declared,
+						   NULL) == FUNCDETAIL_AGGREGATE;
+}
+
 static void
 check_measure(const Mart *fact, const MartColumn *measure)
 {
 	Oid type = getBaseType(column_source_type(measure));
-	TYPCATEGORY category = TypeCategory(type);
 	int aggregation = name_index(aggregations, measure->aggregation);
-	bool adds =
-		strcmp(measure->aggregation, "sum") == 0 || strcmp(measure->aggregation, "avg") == 0;
 
 	if (aggregation < 0)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 						errmsg("unknown aggregation \"%s\"", measure->aggregation),
 						errhint("Use 'sum', 'avg', 'min', 'max' or 'count'.")));
-	if (adds && category != TYPCATEGORY_NUMERIC && category != TYPCATEGORY_TIMESPAN)
+	if (!has_aggregation(type, measure->aggregation))
 		ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
 						errmsg("measure \"%s\" is of type %s, which has no %s", measure->name,
 							   format_type_be(type), measure->aggregation),

@@ -154,7 +154,7 @@ refresh_member(StarRefresh *star, const Mart *mart, const Refresh *refresh)
 		refresh_query(refresh, fill_statement(mart), NULL, 0);
 		return;
 	}
-	if (mart->kind == MART_AGGREGATE && !star->changed)
+	if (mart->kind == MART_AGGREGATE && !star->changed && !refresh_finds_empty(refresh))
 		return;
 	of_keys = mart->kind != MART_AGGREGATE && changed_keys(mart, refresh, star->cuts, &keys);
 	if (of_keys && keys.isnull)
@@ -171,6 +171,27 @@ refresh_member(StarRefresh *star, const Mart *mart, const Refresh *refresh)
 					   {TIMESTAMPTZARRAYOID, result->values[2]}};
 		star->cuts = lappend(star->cuts, cuts);
 	}
+}
+
+/* A table that was truncated is filled again.  A dimension then cannot tell its facts what went. */
+static void
+notice_empty_tables(StarRefresh *star, const List *marts, const List *refreshes)
+{
+	bool lost_dimension = false;
+	const ListCell *mart;
+	const ListCell *refresh;
+
+	forboth(mart, marts, refresh, refreshes)
+	{
+		const Mart *member = lfirst(mart);
+
+		if (member->relation == star->empty || !refresh_finds_empty(lfirst(refresh)))
+			continue;
+		refresh_start_over(lfirst(refresh));
+		lost_dimension |= member->kind == MART_DIMENSION;
+	}
+	foreach(refresh, lost_dimension ? refreshes : NIL)
+		refresh_start_over(lfirst(refresh));
 }
 
 static void
@@ -194,6 +215,7 @@ refresh_star(Oid relation, StarRefresh star)
 			refreshes,
 			refresh_begin(((Mart *) lfirst(mart))->relation,
 						  refreshes != NIL ? ((Refresh *) linitial(refreshes))->snapshot : NULL));
+	notice_empty_tables(&star, marts, refreshes);
 	for (MartKind kind = MART_DIMENSION; kind <= MART_AGGREGATE; kind++)
 		forboth(mart, marts, refresh, refreshes)
 			if (((Mart *) lfirst(mart))->kind == kind)

@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "utils/builtins.h"
+#include "utils/typcache.h"
 
 #include "mart/inputs.h"
 
@@ -105,6 +106,7 @@ group_by(Mart *aggregate, const Mart *fact, const char *name)
 	List *columns = star_columns(fact, &names);
 	int found = names_search(names, name);
 	const StarColumn *shown;
+	Oid type;
 
 	if (found < 0)
 		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_COLUMN),
@@ -112,6 +114,14 @@ group_by(Mart *aggregate, const Mart *fact, const char *name)
 							   name_sql(fact->name, ""), name),
 						errhint("Write a dimension's attribute as <role>_<column>.")));
 	shown = list_nth(columns, found);
+	type = attribute_type(shown->key != NULL ? shown->key->dimension : fact->relation,
+						  shown->column->name);
+	if (!OidIsValid(lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr))
+		ereport(ERROR,
+				(errcode(ERRCODE_DATATYPE_MISMATCH),
+				 errmsg("cannot group by column \"%s\": values of type %s cannot be compared",
+						shown->name, format_type_be(type)),
+				 errhint("Give it a type such as jsonb or text in the staging view.")));
 	show(aggregate, shown,
 		 shown->column->purpose == PURPOSE_DIMENSION ? PURPOSE_DIMENSION : PURPOSE_ATTRIBUTE);
 }

@@ -62,11 +62,7 @@ convert(Datum value, Oid from, Oid to)
 	Oid parameter;
 	bool is_varlena;
 
-	override_setting("datestyle", "ISO, YMD");
-	override_setting("intervalstyle", "postgres");
-	override_setting("timezone", "UTC");
-	override_setting("extra_float_digits", "1");
-	override_setting("bytea_output", "hex");
+	override_text_forms("UTC");
 	getTypeOutputInfo(from, &output, &is_varlena);
 	getTypeInputInfo(to, &input, &parameter);
 	value = OidInputFunctionCall(input, OidOutputFunctionCall(output, value), parameter, -1);

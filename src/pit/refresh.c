@@ -208,6 +208,7 @@ apply_change(const Job *job, Base *base)
 	int first_stale = times_before(&job->kept, subject->changed_from);
 	bool is_in_base = base != NULL && copy_base(job, base, subject->keys);
 
+	Assert(first_stale >= 0);
 	if (first_stale < job->kept.count)
 		subject_complete(subject, job->kept.at[first_stale], NULL);
 	else if (base != NULL)
@@ -334,6 +335,8 @@ snapshot_table_refresh(Oid relation, NullableDatum until)
 	check_inputs(job.table);
 
 	job.refresh = refresh_begin(relation, NULL);
+	if (refresh_finds_empty(job.refresh))
+		refresh_start_over(job.refresh);
 	run_job(&job, until);
 	refresh_end(job.refresh);
 

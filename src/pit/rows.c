@@ -95,7 +95,7 @@ row_read(const SnapshotTable *table, Store *store, pg_uuid_t *keys, Position *po
 {
 	slot_getallattrs(store->slot);
 	for (int i = 0; i < table->nkeys; i++)
-		keys[i] = *DatumGetUUIDP(store_value(store, key_field_of(i)));
+		keys[i] = *store_hash(store, key_field_of(i));
 	for (int i = 0; i < table->npointers; i++)
 	{
 		int field = pointer_field_of(table, i);

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
@@ -19,6 +20,7 @@ typedef struct Evaluation
 	const Source *source;
 	Stage *stage;
 	const char *time_zone;
+	List *schemas;
 	bool has_schedule;
 	Schedule schedule;
 	TimestampTz time; /* the one at hand */
@@ -42,16 +44,30 @@ wait_for_fellows(Oid rule)
 static void
 read_options(Evaluation *evaluation)
 {
-	QueryRow *row =
-		linitial(catalog_read("SELECT every, start, time_zone FROM dv.catalog_rule WHERE rule = $1",
-							  arg_relation(evaluation->source->relation)));
+	QueryRow *row = linitial(catalog_read("SELECT every, start, time_zone, schemas"
+										  "  FROM dv.catalog_rule WHERE rule = $1",
+										  arg_relation(evaluation->source->relation)));
 
 	evaluation->time_zone = row_text(row, 2);
+	evaluation->schemas = row_list(row, 3);
 	evaluation->has_schedule = !row->nulls[0];
 	if (evaluation->has_schedule)
 		evaluation->schedule =
 			schedule_make(DatumGetIntervalP(row->values[0]),
 						  (NullableDatum){row->values[1], row->nulls[1]}, evaluation->time_zone);
+}
+
+/* What a name means, or which day a time falls on, must not depend on who refreshes. */
+static void
+override_settings(const Evaluation *evaluation)
+{
+	char *path = "";
+	ListCell *cell;
+
+	foreach(cell, evaluation->schemas)
+		path = sql_join(path, ", ", quote_identifier(lfirst(cell)));
+	override_setting("search_path", sql_join(path, ", ", "pg_temp"));
+	override_text_forms(evaluation->time_zone);
 }
 
 /* A function that was replaced is evaluated afresh, for all times. */
@@ -153,9 +169,8 @@ rule_refresh(Oid rule, NullableDatum until)
 	evaluation = (Evaluation){source_acquire(rule)};
 	read_options(&evaluation);
 
-	/* Which day a time falls on must not depend on who refreshes. */
 	settings = NewGUCNestLevel();
-	override_setting("timezone", evaluation.time_zone);
+	override_settings(&evaluation);
 	follow_function(&evaluation);
 
 	derived_acquire(rule);

@@ -66,31 +66,38 @@ rule_function_columns(Oid function)
 	return columns;
 }
 
+/* Function $1 and all that it is known to call; of an _as_of function, the table that it reads. */
+#define WITH_CALLED \
+	"WITH RECURSIVE reached (function) AS (" \
+	"    SELECT $1 UNION" \
+	"    SELECT d.refobjid FROM reached JOIN pg_depend d ON d.objid = reached.function" \
+	"     WHERE d.classid = 'pg_proc'::regclass AND d.refclassid = 'pg_proc'::regclass" \
+	"), called AS (" \
+	"    SELECT function, prokind, part.owner AS input" \
+	"      FROM reached JOIN pg_proc p ON p.oid = function" \
+	"      LEFT JOIN pg_class c ON c.reltype = p.prorettype AND p.proname LIKE '%\\_as\\_of'" \
+	"      LEFT JOIN dv.catalog_part part ON part.part = c.oid AND part.role = 'current') "
+
 List *
 rule_function_inputs(Oid function)
 {
-	List *found = catalog_read(
-		"WITH RECURSIVE called (function) AS ("
-		"    SELECT $1 UNION"
-		"    SELECT d.refobjid FROM called JOIN pg_depend d ON d.objid = called.function"
-		"     WHERE d.classid = 'pg_proc'::regclass AND d.refclassid = 'pg_proc'::regclass)"
-		"SELECT array_agg(DISTINCT part.owner)"
-		"  FROM called"
-		"  JOIN pg_proc p ON p.oid = called.function AND p.proname LIKE '%\\_as\\_of'"
-		"  JOIN pg_class c ON c.reltype = p.prorettype"
-		"  JOIN dv.catalog_part part ON part.part = c.oid AND part.role = 'current'"
-		" WHERE part.owner IN (SELECT relation FROM dv.catalog_feed)",
-		arg_oid(OIDOID, function));
+	List *found = catalog_read(WITH_CALLED "SELECT array_agg(DISTINCT input) FROM called"
+										   " WHERE input IN (SELECT relation FROM dv.catalog_feed)",
+							   arg_oid(OIDOID, function));
 
 	return row_list(linitial(found), 0);
 }
 
+/* An _as_of function is left out: it is replaced whenever its table gains a column. */
 QueryArg
 rule_function_digest(Oid function)
 {
-	QueryRow *row = linitial(catalog_read("SELECT sha256(convert_to(pg_get_functiondef($1),"
-										  "                         getdatabaseencoding()))",
-										  arg_oid(OIDOID, function)));
+	QueryRow *row = linitial(catalog_read(
+		WITH_CALLED "SELECT sha256(string_agg(definition, '' ORDER BY definition))"
+					"  FROM (SELECT convert_to(pg_get_functiondef(function), getdatabaseencoding())"
+					"          FROM called WHERE prokind = 'f' AND (input IS NULL OR function = $1)"
+					"       ) AS d (definition)",
+		arg_oid(OIDOID, function)));
 
 	return (QueryArg){BYTEAOID, row->values[0], row->nulls[0]};
 }

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/namespace.h"
 #include "catalog/pg_proc.h"
 #include "utils/lsyscache.h"
 #include "utils/regproc.h"
@@ -88,9 +89,29 @@ function_name(Oid function)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_FUNCTION_DEFINITION),
 						errmsg("%s cannot be the function of a rule", format_procedure(function)),
 						errhint("Use a function that takes one timestamptz.")));
+	if (isAnyTempNamespace(get_func_namespace(function)))
+		ereport(ERROR, (errcode(ERRCODE_INVALID_FUNCTION_DEFINITION),
+						errmsg("the function of a rule cannot be temporary"),
+						errhint("Create it in a schema that lasts.")));
 	name.schema = get_namespace_name(get_func_namespace(function));
 	name.name = get_func_name(function);
 	return name;
+}
+
+static List *
+lasting_search_path(void)
+{
+	List *schemas = NIL;
+	ListCell *cell;
+
+	foreach(cell, fetch_search_path(false))
+	{
+		char *name = get_namespace_name(lfirst_oid(cell));
+
+		if (name != NULL && !isAnyTempNamespace(lfirst_oid(cell)))
+			schemas = lappend(schemas, name);
+	}
+	return schemas;
 }
 
 static void
@@ -125,10 +146,11 @@ dv_create_rule(PG_FUNCTION_ARGS)
 	rule = source_create_for_rule(name, function_name(function), rule_function_columns(function),
 								  list_arg(fcinfo, ARG_KEY));
 	rule_register(rule, list_concat(list_arg(fcinfo, ARG_INPUTS), rule_function_inputs(function)));
-	catalog_write("INSERT INTO dv.catalog_rule VALUES ($1, $2, $3, $4)", arg_relation(rule),
+	catalog_write("INSERT INTO dv.catalog_rule VALUES ($1, $2, $3, $4, NULL, $5)",
+				  arg_relation(rule),
 				  (QueryArg){INTERVALOID, PG_GETARG_DATUM(ARG_EVERY), PG_ARGISNULL(ARG_EVERY)},
 				  (QueryArg){TIMESTAMPTZOID, PG_GETARG_DATUM(ARG_START), PG_ARGISNULL(ARG_START)},
-				  arg_text(time_zone));
+				  arg_text(time_zone), arg_texts(lasting_search_path()));
 	rule_refresh(rule, (NullableDatum){.isnull = true});
 	PG_RETURN_OID(rule);
 }

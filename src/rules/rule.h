@@ -23,7 +23,7 @@ extern List *rule_function_columns(Oid function);
 /* The tables whose _as_of functions it calls, as far as the server knows. */
 extern List *rule_function_inputs(Oid function);
 
-/* Changes when it is replaced. */
+/* Changes when it is replaced, or a function that it is known to call. */
 extern QueryArg rule_function_digest(Oid function);
 
 /* rule.c */

@@ -4,7 +4,8 @@ CREATE TABLE dv.catalog_rule (
     every     interval, -- NULL for each delivery time of its inputs
     start     timestamptz,
     time_zone text NOT NULL,
-    digest    bytea     -- of the function's definition at the last refresh
+    digest    bytea,    -- of the function's definition at the last refresh
+    schemas   text[] NOT NULL DEFAULT '{}' -- its creator's search path
 );
 COMMENT ON TABLE dv.catalog_rule IS 'Catalog: the rules of the business vault.';
 SELECT pg_catalog.pg_extension_config_dump('dv.catalog_rule', '');
