@@ -176,6 +176,12 @@ CALL dv.refresh('facts_stored.sales');
 CALL dv.refresh('pit_customer');
 SELECT differences(), count(*) = :pit_rows AS pit_is_whole FROM pit_customer;
 
+-- A condition on a dimension without history never meets an earlier value.
+CREATE FUNCTION peek(text) RETURNS boolean LANGUAGE plpgsql STRICT COST 0.001
+AS $$BEGIN RAISE NOTICE 'saw %', $1; RETURN true; END$$;
+SELECT dv.create_dimension('dim_now', 'hub_customer', '{sat_customer}', history => false, complete => true);
+SELECT city FROM dim_now WHERE customer = 'a' AND peek(city);
+
 -- The bus matrix, and the measures.
 SELECT * FROM dv.bus_matrix WHERE fact::text !~ 'stored' ORDER BY fact::text, role;
 SELECT DISTINCT measure, unit, aggregation FROM dv.measures ORDER BY 1;

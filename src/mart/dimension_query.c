@@ -19,8 +19,11 @@
 #include "mart/mart.h"
 #include "model/tables.h"
 
-static const char dimension_template[] =
-	"SELECT {columns} FROM {hub} h, LATERAL ({stretches}) n{only_current}";
+static const char dimension_template[] = "SELECT {columns} FROM {hub} h, LATERAL ({stretches}) n";
+
+/* OFFSET keeps a reader's conditions from being tried on earlier values. */
+static const char current_template[] =
+	"SELECT * FROM ({stretches}) n WHERE n.dv_to = " END_OF_TIME_SQL " OFFSET 0";
 
 static const char stretches_template[] =
 	"SELECT t.dv_from, t.dv_to, t.dv_live{values}"
@@ -304,6 +307,7 @@ dimension_query(const Mart *dimension)
 {
 	char *key = psprintf("h.%s", key_column(mart_base(dimension)));
 	List *timed = NIL;
+	char *stretches;
 	char *columns = "";
 	ListCell *cell;
 
@@ -315,10 +319,10 @@ dimension_query(const Mart *dimension)
 			timed = lappend(timed, column);
 		columns = select_item(columns, dimension_value(dimension, column, key), column->name);
 	}
+	stretches = node_stretches(dimension, mart_node(dimension, 0), key, timed,
+							   dimension->complete ? "complete" : "live");
+	if (!dimension->history)
+		stretches = sql_fill(current_template, "stretches", stretches, NULL);
 	return sql_fill(dimension_template, "columns", columns, "hub",
-					qualified_name(mart_base(dimension)), "stretches",
-					node_stretches(dimension, mart_node(dimension, 0), key, timed,
-								   dimension->complete ? "complete" : "live"),
-					"only_current", dimension->history ? "" : " WHERE n.dv_to = " END_OF_TIME_SQL,
-					NULL);
+					qualified_name(mart_base(dimension)), "stretches", stretches, NULL);
 }
