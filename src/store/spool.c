@@ -25,6 +25,7 @@
 #define RANGE_BITS 7
 
 #define PREFETCH_DISTANCE 8
+#define PREFETCH_BYTES 256
 
 struct SpoolPool
 {
@@ -173,7 +174,7 @@ sorted_item(const Spool *spool, int64 index)
 	{
 		const char *ahead = (const char *) spool->entries[index + PREFETCH_DISTANCE].item;
 
-		for (int offset = 0; offset < 256; offset += 64)
+		for (int offset = 0; offset < PREFETCH_BYTES; offset += 64)
 			__builtin_prefetch(ahead + offset);
 	}
 	return spool->entries[index].item;
@@ -255,6 +256,10 @@ allocate_item(Spool *spool, uint64 prefix, Size size)
 	}
 	arena->free += size;
 	arena->free_size -= size;
+
+	/* With many arenas in turn, the hardware does not see where the next item goes. */
+	for (Size offset = 0; offset < Min(size, PREFETCH_BYTES); offset += 64)
+		__builtin_prefetch(arena->free + 63 + offset, 1);
 	return arena->free - size;
 }
 
