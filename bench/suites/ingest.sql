@@ -1,5 +1,6 @@
--- One CDC event a transaction, from one pgbench client.  Waiting for the disk can hide the work
--- done, so the same is measured once more with synchronous_commit off.
+-- One CDC event a transaction, from one pgbench client: of a new key, which adds a row to the hub,
+-- the link and the satellite; and of the usual mix, where most change the satellite alone.  Waiting
+-- for the disk can hide the work done, so the mix is measured once more with synchronous_commit off.
 \set delivery cdc
 \ir ../lib/shared_feed.sql
 
@@ -16,16 +17,21 @@ $$;
 \set pgbench 'pgbench -n -r -M prepared -t 1000 -D turn=0 -D keys=':rows ' -f lib/ingest.pgbench'
 
 CHECKPOINT;
-\set report `PGOPTIONS='-c search_path=cdc' :pgbench`
+\set report `PGOPTIONS='-c search_path=cdc' :pgbench -D new_keys=1`
+CALL pg_temp.record('one event, new key', :'report');
+
+CHECKPOINT;
+\set report `PGOPTIONS='-c search_path=cdc' :pgbench -D new_keys=0`
 CALL pg_temp.record('one event', :'report');
 
 CHECKPOINT;
-\set report `PGOPTIONS='-c search_path=cdc -c synchronous_commit=off' :pgbench`
+\set report `PGOPTIONS='-c search_path=cdc -c synchronous_commit=off' :pgbench -D new_keys=0`
 CALL pg_temp.record('one event, async', :'report');
 
 \if :last_round
 CALL bench.check_agreement('cdc_dv', 'cdc', after => bench.day(0));
 \endif
 
+CALL measure.compare('one event, new key', 'plain.sql', times_faster => 1);
 CALL measure.compare('one event', 'plain.sql', times_faster => 1);
 CALL measure.compare('one event, async', 'plain.sql');
