@@ -125,6 +125,14 @@ source_changed(Oid relation)
 	return current_model(find_entry(relation));
 }
 
+const Source *
+source_in_use(Oid relation)
+{
+	CachedSource *entry = cache != NULL ? hash_search(cache, &relation, HASH_FIND, NULL) : NULL;
+
+	return entry != NULL && entry->in_use ? entry->source : NULL;
+}
+
 void
 source_exclusively(Oid relation, void (*function)(void *), void *argument)
 {

@@ -201,4 +201,7 @@ extern const Source *source_changed(Oid relation);
 /* Runs a function during which user code, such as a trigger, cannot acquire the source. */
 extern void source_exclusively(Oid relation, void (*function)(void *), void *argument);
 
+/* The source's model while this process runs such a function for it; else NULL. */
+extern const Source *source_in_use(Oid relation);
+
 #endif

@@ -62,10 +62,14 @@ pg_attribute_noreturn() report_misuse(void)
 static RowReader *
 create_reader(FunctionCallInfo fcinfo)
 {
-	const Source *source = source_read_alone(DatumGetObjectId(required_arg(fcinfo, 0, "source")));
+	Oid relation = DatumGetObjectId(required_arg(fcinfo, 0, "source"));
+	const Source *source = source_in_use(relation);
 	RowReader *reader = palloc0(sizeof(RowReader));
 	int given = PG_NARGS() - FIRST_COLUMN_ARG;
 
+	/* A parallel worker has to read the model for itself. */
+	if (source == NULL)
+		source = source_read_alone(relation);
 	reader->row = input_row_create(source, DatumGetTimestampTz(required_arg(fcinfo, 1, "load_ts")));
 	reader->ninputs = source->ncolumns + NUM_CONTROLS;
 	reader->values = palloc(reader->ninputs * sizeof(Datum));
