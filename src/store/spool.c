@@ -125,7 +125,7 @@ release_memory(Spool *spool)
 	spool->pool->used -= spool->used;
 	spool->used = spool->first.free_size = 0;
 	spool->ranges = NULL;
-	spool->nentries = spool->capacity = 0;
+	spool->nentries = spool->capacity = spool->next = 0;
 	spool->entries = NULL;
 }
 
