@@ -1,5 +1,5 @@
 -- The readers of a satellite with five versions of each of half of :rows keys, against the usual
--- window-function views; and one key from each, there and at a tenth of the keys.
+-- window-function views; and one key from each and from a dimension, there and at a tenth of the keys.
 SET search_path = readers;
 \ir ../lib/same_rows.sql
 
@@ -15,6 +15,8 @@ BEGIN
     PERFORM dv.create_satellite(
         size, dv.create_hub(format('hub_%s_customer', size), '{customer_id}'),
         dv.create_source(size || '_source', 'stage', '{customer_id}', 'cdc', 'changed_at', NULL, 'operation'));
+    PERFORM dv.create_dimension(size || '_dimension', format('hub_%s_customer', size)::regclass,
+                                ARRAY[size::regclass]);
     FOR tick IN 0 .. 4 LOOP
         TRUNCATE stage;
         INSERT INTO stage SELECT c.* FROM generate_series(1, keys) AS i, bench.change(i, tick, 'U') c;
@@ -79,7 +81,7 @@ SELECT format('CALL measure.race(%L, %L, checkpoint => false)', '1000 lookups in
               ARRAY[['datavault', format('CALL pg_temp.look_up(%L, %L)', 'large', reader)],
                     ['a tenth of the keys', format('CALL pg_temp.look_up(%L, %L)', 'small', reader)]]),
        format('CALL measure.compare(%L, %L, at_most => 1.1)', '1000 lookups in ' || name, 'a tenth of the keys')
-FROM (VALUES ('_current', '_current'), ('_history', '_history'),
+FROM (VALUES ('_current', '_current'), ('_history', '_history'), ('a virtual dimension of it', '_dimension'),
              ('_as_of', $$_as_of('2020-01-01 00:02+00')$$)) AS r (name, reader),
      generate_series(1, 3)
 \gexec
