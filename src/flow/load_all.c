@@ -174,7 +174,7 @@ describe_task(const char *verb, Oid relation)
 
 /* Runs a task and commits it, where a deferred constraint may yet fail; false if it failed. */
 static bool
-attempt(Batch *batch, Task task, Oid relation, const char *what)
+commit_task(Batch *batch, Task task, Oid relation, const char *what)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
@@ -246,7 +246,7 @@ refresh_dependents(Batch *batch)
 
 		if (have_common_member(dependent->upstream, stale))
 			ereport(NOTICE, (errmsg("left out %s, since it depends on one that failed", what)));
-		else if (attempt(batch, refresh_one, object, what))
+		else if (commit_task(batch, refresh_one, object, what))
 			continue;
 		stale = list_concat(stale, dependent->objects);
 	}
@@ -287,7 +287,7 @@ dv_load_all(PG_FUNCTION_ARGS)
 		batch.owners = list_append_unique_oid(batch.owners, relation_owner(lfirst_oid(cell)));
 
 	foreach(cell, batch.sources)
-		attempt(&batch, load_one, lfirst_oid(cell), describe_task("load", lfirst_oid(cell)));
+		commit_task(&batch, load_one, lfirst_oid(cell), describe_task("load", lfirst_oid(cell)));
 	refresh_dependents(&batch);
 
 	if (batch.nfailed > 0)

@@ -4,12 +4,11 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "fmgr.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
-#include "utils/resowner.h"
 
+#include "catalog/attempt.h"
 #include "catalog/query.h"
 #include "hash/key_hash.h"
 
@@ -52,10 +51,18 @@ dv_reference_key(PG_FUNCTION_ARGS)
 	PG_RETURN_UUID_P(result);
 }
 
-/* Through its text, under fixed settings so that every reader gets the same. */
-static Datum
-convert(Datum value, Oid from, Oid to)
+typedef struct Conversion
 {
+	Datum value;
+	Oid from;
+	Oid to;
+} Conversion;
+
+/* Through its text, under fixed settings so that every reader gets the same. */
+static void
+convert(void *argument)
+{
+	Conversion *conversion = argument;
 	int settings = NewGUCNestLevel();
 	Oid output;
 	Oid input;
@@ -63,47 +70,31 @@ convert(Datum value, Oid from, Oid to)
 	bool is_varlena;
 
 	override_text_forms("UTC");
-	getTypeOutputInfo(from, &output, &is_varlena);
-	getTypeInputInfo(to, &input, &parameter);
-	value = OidInputFunctionCall(input, OidOutputFunctionCall(output, value), parameter, -1);
+	getTypeOutputInfo(conversion->from, &output, &is_varlena);
+	getTypeInputInfo(conversion->to, &input, &parameter);
+	conversion->value = OidInputFunctionCall(
+		input, OidOutputFunctionCall(output, conversion->value), parameter, -1);
 	AtEOXact_GUC(false, settings);
-	return value;
+}
+
+static bool
+is_misfit(int sqlstate)
+{
+	return ERRCODE_TO_CATEGORY(sqlstate) == ERRCODE_DATA_EXCEPTION ||
+		   sqlstate == ERRCODE_CHECK_VIOLATION;
 }
 
 /* A value of a retyped column in the type that a mart keeps, or NULL if it has none. */
 Datum
 dv_convert_or_null(PG_FUNCTION_ARGS)
 {
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	volatile Datum result = 0;
+	Conversion conversion;
 
 	if (PG_ARGISNULL(0))
 		PG_RETURN_NULL();
-
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(context);
-	PG_TRY();
-	{
-		result = convert(PG_GETARG_DATUM(0), argument_type(fcinfo, 0), argument_type(fcinfo, 1));
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		ErrorData *error;
-
-		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-		CurrentResourceOwner = owner;
-		if (ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_DATA_EXCEPTION &&
-			error->sqlerrcode != ERRCODE_CHECK_VIOLATION)
-			ReThrowError(error);
-		fcinfo->isnull = true;
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
-	return result;
+	conversion =
+		(Conversion){PG_GETARG_DATUM(0), argument_type(fcinfo, 0), argument_type(fcinfo, 1)};
+	if (!attempt(convert, &conversion, is_misfit))
+		PG_RETURN_NULL();
+	return conversion.value;
 }
