@@ -178,12 +178,6 @@ type_can_be_business_key(Oid type)
 }
 
 KeyPart
-key_part_exact_in(KeyCodec *codec, Datum value, char *buffer)
-{
-	return codec->write(codec, value, buffer);
-}
-
-KeyPart
 key_part_exact(KeyCodec *codec, Datum value)
 {
 	char buffer[KEY_PART_BUFFER_SIZE];

@@ -14,6 +14,8 @@
 
 #include "hash/key_hash.h"
 
+#define KEY_PART_BUFFER_SIZE 64
+
 /*
  * The result points into the value, at the start of the buffer, which has
  * KEY_PART_BUFFER_SIZE bytes, or into the current memory context.

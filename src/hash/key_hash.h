@@ -28,13 +28,6 @@ extern KeyPart key_part_exact(KeyCodec *codec, Datum value);
 extern KeyPart key_part_trim(KeyPart part);
 extern KeyPart key_part_upper(KeyPart part);
 
-/*
- * As key_part_exact(), but a short result that has to be formatted, such as a
- * number or a time, goes to the caller's buffer, which saves the allocation.
- */
-#define KEY_PART_BUFFER_SIZE 64
-extern KeyPart key_part_exact_in(KeyCodec *codec, Datum value, char *buffer);
-
 /* The part, which must not be missing, in the database's encoding. */
 extern text *key_part_to_text(KeyPart part);
 

@@ -13,8 +13,8 @@
 #include "mart/inputs.h"
 #include "mart/mart.h"
 
-const char *const mart_kind_names[] = {"date dimension", "dimension", "fact",
-									   "aggregate",		 "wide view", NULL};
+static const char *const mart_kind_names[] = {"date dimension", "dimension", "fact",
+											  "aggregate",		"wide view", NULL};
 static const char *const reach_names[] = {"base", "column", "link", "master", "reference", NULL};
 static const char *const purpose_names[] = {"key",		 "grain",	   "attribute", "valid from",
 											"valid to",	 "is current", "deleted",	"business date",

@@ -101,8 +101,6 @@ typedef struct Mart
 
 /* definition.c */
 
-extern const char *const mart_kind_names[];
-
 extern Mart *mart_begin(const char *name, MartKind kind, Oid base, bool materialized);
 extern Mart *mart_read(Oid relation); /* or NULL */
 extern void mart_write(const Mart *mart);
@@ -171,9 +169,6 @@ extern const char *date_column_comment(int place);
 
 extern char *summary_query(const Mart *summary);
 extern void aggregate_add_measures(Mart *aggregate, const List *measures);
-
-/* The name of a fact's dimension key, less its suffix. */
-extern char *column_role(const MartColumn *key);
 
 /* relation.c */
 

@@ -23,7 +23,8 @@ typedef struct StarColumn
 	const MartColumn *key;
 } StarColumn;
 
-char *
+/* The name of a fact's dimension key, less its suffix. */
+static char *
 column_role(const MartColumn *key)
 {
 	return pnstrdup(key->name, strlen(key->name) - strlen("_key"));

@@ -159,8 +159,8 @@ is_lookup_index(const Store *store, Relation index)
 	return true;
 }
 
-Relation
-store_lookup_index(Store *store)
+static Relation
+lookup_index(Store *store)
 {
 	ListCell *cell;
 
@@ -189,8 +189,8 @@ start_probe(Store *store, ScanKey conditions, int nconditions, ScanDirection dir
 	{
 		MemoryContext caller = MemoryContextSwitchTo(store->context);
 
-		*probe = index_beginscan(store->relation, store_lookup_index(store), store->snapshot,
-								 nconditions, 0);
+		*probe =
+			index_beginscan(store->relation, lookup_index(store), store->snapshot, nconditions, 0);
 		MemoryContextSwitchTo(caller);
 	}
 	index_rescan(*probe, conditions, nconditions, NULL, 0);

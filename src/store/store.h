@@ -131,7 +131,6 @@ extern bool store_claim(Store *store, const Datum *values, const bool *nulls);
 extern bool store_replace(Store *store, const Datum *values, const bool *nulls);
 
 /* Between store.c and store_write.c. */
-extern Relation store_lookup_index(Store *store);
 extern void store_end_reading(Store *store);
 extern void store_finish_writing(Store *store);
 
