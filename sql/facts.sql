@@ -186,6 +186,12 @@ SELECT city FROM dim_now WHERE customer = 'a' AND peek(city);
 SELECT * FROM dv.bus_matrix WHERE fact::text !~ 'stored' ORDER BY fact::text, role;
 SELECT DISTINCT measure, unit, aggregation FROM dv.measures ORDER BY 1;
 
+-- A materialized mart has a primary key; a fact, an index on each dimension key too.
+SELECT indrelid::regclass::text AS mart, indisprimary,
+       substring(pg_get_indexdef(indexrelid) FROM '\((.*)\)') AS columns
+FROM pg_index WHERE indrelid IN ('facts_stored.dim_customer'::regclass, 'facts_stored.shipping'::regclass)
+ORDER BY 1, 2 DESC, 3;
+
 -- A measure has one definition.
 SELECT dv.create_fact('f', 'hub_order', '{sat_order}', '{freight}', unit => 'USD');
 SELECT dv.add_measures('shipping', '{freight}', names => '{quantity}', aggregation => 'max');
